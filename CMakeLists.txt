@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(READ include/gpuperf/base.h base_header)
+foreach(part MAJOR MINOR PATCH)
+  string(REGEX MATCH "#define GPUPERF_VERSION_${part} ([0-9]+)" _ "${base_header}")
+  set(version_${part} "${CMAKE_MATCH_1}")
+endforeach()
+project(gpuperf VERSION ${version_MAJOR}.${version_MINOR}.${version_PATCH} LANGUAGES C
+  DESCRIPTION "How a GPU kernel or an LLM batch will behave, with no GPU present")
+
+option(GPUPERF_BUILD_TESTS "Build the tests (needs Check)" OFF)
+option(GPUPERF_BUILD_EXAMPLES "Build the examples" OFF)
+option(GPUPERF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(GPUPERF_WERROR "Treat warnings as errors" OFF)
+option(GPUPERF_INSTALL "Install the library" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GPUPERF_YAML IMPORTED_TARGET GLOBAL yaml-0.1)
+if(NOT GPUPERF_YAML_FOUND)
+  message(FATAL_ERROR "libyaml's headers are missing. Install libyaml-dev (Debian, Ubuntu), libyaml-devel (Fedora) "
+                      "or libyaml (Homebrew, Arch).")
+endif()
+
+# The language and the warnings of all the project's own C.
+function(gpuperf_strict target)
+  set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wvla -Wformat=2
+    $<$<BOOL:${GPUPERF_WERROR}>:-Werror>)
+endfunction()
+
+add_subdirectory(lib)
+
+if(SKBUILD)
+  # A wheel cannot hold links, so it gets the shared library once, under a plain name.
+  install(FILES $<TARGET_FILE:gpuperf> DESTINATION gpuperf RENAME libgpuperf${CMAKE_SHARED_LIBRARY_SUFFIX})
+elseif(GPUPERF_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+find_path(GPUPERF_CUDA_INCLUDE_DIR cuda_occupancy.h
+  HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda PATH_SUFFIXES include
+  DOC "Folder of NVIDIA's cuda_occupancy.h, which tests and benchmarks compare with where it is installed")
+mark_as_advanced(GPUPERF_CUDA_INCLUDE_DIR)
+
+if(GPUPERF_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(GPUPERF_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(GPUPERF_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,14 @@
+gpuperf: 1
+devices:
+  gfx1201:
+    based_on: amd-rdna
+    architecture: gfx1201
+    generation: RDNA 4
+    aliases: [rdna4]
+    tensor:
+      fma: {bf16: 1024, fp16: 1024, fp8: 2048, int8: 2048, int4: 4096}
+      sparse: [bf16, fp16, fp8, int8, int4]
+    banks:
+      load_12: {lanes: 8}
+      load_16: {lanes: 8}
+    unverified: [sm.l1, memory.line, vector]

@@ -1,0 +1,29 @@
+gpuperf: 1
+devices:
+  sm_100:
+    based_on: nvidia-since-hopper
+    architecture: sm_100
+    generation: Blackwell
+    aliases: ["10.0", compute_100, sm_100a, sm_100f, blackwell]
+    sm:
+      max_warps: 64
+      max_blocks: 32
+      shared: 228 KiB
+      carveouts: [0, 8 KiB, 16 KiB, 32 KiB, 64 KiB, 100 KiB, 132 KiB, 164 KiB, 196 KiB, 228 KiB]
+      barriers: 64
+      l1: 256 KiB
+      sfu_lanes: 16
+      load_store_lanes: 32
+      tensor_memory_columns: 512
+      tensor_memory_unit: 32
+    block: {max_shared_opt_in: 227 KiB}
+    cluster: {max_blocks_opt_in: 16}
+    vector:
+      fma: {fp64: 64, fp32: 128, fp16: 128, int32: 64}
+    tensor:
+      fma: {fp64: 64, tf32: 2048, bf16: 4096, fp16: 4096, fp8: 8192, fp6: 8192, fp4: 8192,
+            mxfp8: 8192, mxfp6: 8192, mxfp4: 16384, nvfp4: 16384, int8: 8192}
+    latency_cycles: {l2: 299, dram: 781}  # a third party's estimates for B200
+    banks:
+      assumed: true  # no profiler counts are published for this architecture
+    unverified: [sm.load_store_lanes, latency_cycles]

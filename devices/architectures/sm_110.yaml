@@ -1,0 +1,28 @@
+gpuperf: 1
+devices:
+  sm_110:
+    based_on: nvidia-since-hopper
+    architecture: sm_110
+    generation: Blackwell
+    aliases: ["11.0", compute_110, sm_110a, sm_110f, sm_101, sm_101a, thor]
+    notes: Called sm_101 before CUDA 13.
+    sm:
+      max_warps: 48
+      max_blocks: 24
+      shared: 228 KiB
+      carveouts: [0, 8 KiB, 16 KiB, 32 KiB, 64 KiB, 100 KiB, 132 KiB, 164 KiB, 196 KiB, 228 KiB]
+      barriers: 24
+      l1: 256 KiB
+      sfu_lanes: 16
+      tensor_memory_columns: 512
+      tensor_memory_unit: 32
+    block: {max_shared_opt_in: 227 KiB}
+    vector:
+      fma: {fp64: 2, fp32: 128, fp16: 128, int32: 64}
+    tensor:
+      fma: {tf32: 2048, bf16: 4096, fp16: 4096, fp8: 8192, fp6: 8192, fp4: 8192, mxfp8: 8192,
+            mxfp6: 8192, mxfp4: 16384, nvfp4: 16384, int8: 8192}
+    latency_cycles: {l2: 299, dram: 781}  # a third party's estimates for B200
+    banks:
+      assumed: true  # no profiler counts are published for this architecture
+    unverified: [sm.l1, sm.sfu_lanes, sm.tensor_memory_columns, vector, tensor.fma, latency_cycles]

@@ -1,0 +1,26 @@
+gpuperf: 1
+devices:
+  sm_120:
+    based_on: nvidia-since-hopper
+    architecture: sm_120
+    generation: Blackwell
+    aliases: ["12.0", compute_120, sm_120a, sm_120f]
+    sm:
+      max_warps: 48
+      max_blocks: 24
+      shared: 100 KiB
+      carveouts: [0, 8 KiB, 16 KiB, 32 KiB, 64 KiB, 100 KiB]
+      barriers: 24
+      l1: 128 KiB
+      sfu_lanes: 16
+      load_store_lanes: 16
+    block: {max_shared_opt_in: 99 KiB}
+    vector:
+      fma: {fp64: 2, fp32: 128, fp16: 128, int32: 64}
+    tensor:
+      fma: {tf32: 256, bf16: 512, fp16: 512, fp8: 1024, fp6: 1024, fp4: 1024, mxfp8: 1024,
+            mxfp6: 1024, mxfp4: 2048, nvfp4: 2048, int8: 1024}
+    latency_cycles: {shared: 31, l1: 40, l2: 340, dram: 861}
+    unverified: [sm.load_store_lanes, tensor.fma.fp6, tensor.fma.mxfp8, tensor.fma.mxfp6]
+    sources:
+      - "Latency: chipsandcheese.com/p/blackwell-nvidias-massive-gpu (RTX PRO 6000, quoted)"

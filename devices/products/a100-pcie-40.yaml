@@ -1,0 +1,25 @@
+gpuperf: 1
+devices:
+  a100-pcie-40:
+    based_on: sm_80
+    driver_name: NVIDIA A100-PCIE-40GB
+    aliases: [a100-40gb-pcie]
+    sm: {count: 108}
+    clock: {boost: 1410 MHz}
+    power: 250 W
+    memory:
+      type: HBM2
+      capacity: 42_298_834_944 B
+      bandwidth: 1555.2 GB/s
+      l2: 40 MiB
+      fetch: 64 B
+      row: 1 KiB
+    link: {bandwidth: 300 GB/s, max_ranks: 2}
+    pcie: {generation: 4, bandwidth: 31.5 GB/s}
+    unverified: [link.bandwidth, memory.row]
+    sources:
+      - deviceQuery output posted in public (repository unknown)
+      - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)
+      - github.com/voidful/gpu-info-api (Wikipedia tables)
+      - NVIDIA A100 architecture whitepaper, comparison table (third-party copy)
+      - "Fetch size: github.com/te42kyfo/warpspeed warpspeed/devices.py"

@@ -1,0 +1,27 @@
+gpuperf: 1
+devices:
+  a100-sxm4-80:
+    based_on: sm_80
+    driver_name: NVIDIA A100-SXM4-80GB
+    aliases: [a100, a100-80gb, a100-80, a100-sxm, a100-sxm4, a100-sxm-80gb]
+    sm: {count: 108}
+    clock: {boost: 1410 MHz}
+    power: 400 W
+    memory:
+      type: HBM2e
+      capacity: 85_100_068_864 B
+      bandwidth: 2039.04 GB/s
+      l2: 40 MiB
+      fetch: 64 B
+      row: 1 KiB
+    link: {bandwidth: 300 GB/s}
+    pcie: {generation: 4, bandwidth: 31.5 GB/s}
+    unverified: [memory.row]
+    sources:
+      - github.com/openxla/xla target_config/specs/a100_sxm_80.txtpb
+      - deviceQuery output posted in public (repository unknown)
+      - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)
+      - github.com/ai-dynamo/aiconfigurator systems/a100_sxm.yaml
+      - github.com/stas00/ml-engineering network/README.md
+      - NVIDIA A100 architecture whitepaper, comparison table (third-party copy)
+      - "Fetch size: github.com/te42kyfo/warpspeed warpspeed/devices.py"

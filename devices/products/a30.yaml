@@ -1,0 +1,24 @@
+gpuperf: 1
+devices:
+  a30:
+    based_on: sm_80
+    driver_name: NVIDIA A30
+    sm: {count: 56}
+    clock: {boost: 1440 MHz}
+    power: 165 W
+    memory:
+      type: HBM2
+      capacity: 24 GiB
+      bandwidth: 933.1 GB/s
+      l2: 24 MiB
+      fetch: 64 B
+      row: 1 KiB
+    link: {bandwidth: 100 GB/s, max_ranks: 2}
+    pcie: {generation: 4, bandwidth: 31.5 GB/s}
+    unverified: [memory.capacity, memory.l2, memory.fetch, memory.row]
+    sources:
+      - github.com/voidful/gpu-info-api (Wikipedia tables)
+      - github.com/ai-dynamo/aiconfigurator systems/a30.yaml
+      - nvidia-smi or rocm-smi output posted in public (repository unknown)
+      - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)
+      - third-party product table in a public repository (path unknown)

@@ -1,0 +1,26 @@
+gpuperf: 1
+devices:
+  gb200:
+    based_on: sm_100
+    driver_name: NVIDIA GB200
+    notes: >-
+      One GPU; a superchip has two.
+    sm: {count: 152}
+    clock: {boost: 2062 MHz, tensor: 2008 MHz}  # worked back from the published peaks
+    power: 1200 W
+    memory:
+      type: HBM3e
+      capacity: 197_897_617_408 B
+      bandwidth: 7928.06 GB/s
+      l2: 129.25 MiB
+      fetch: 64 B
+      row: 1 KiB
+    link: {bandwidth: 900 GB/s}
+    pcie: {generation: 5, bandwidth: 63 GB/s}
+    unverified: [clock.tensor, memory.fetch, memory.row]
+    sources:
+      - github.com/openxla/xla target_config/specs/gb200.txtpb
+      - github.com/ai-dynamo/aiconfigurator systems/gb200.yaml
+      - github.com/stas00/ml-engineering compute/accelerator/README.md
+      - github.com/stas00/ml-engineering network/README.md
+      - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)

@@ -1,0 +1,32 @@
+gpuperf: 1
+devices:
+  h100-sxm:
+    based_on: sm_90
+    driver_name: NVIDIA H100 80GB HBM3
+    aliases: [h100, h100-80gb, h100-sxm5, h100-sxm-80gb]
+    notes: >-
+      Cluster groups reproduce the counts of one card; cards differ.
+    sm: {count: 132}
+    cluster:
+      groups: [18, 18, 16, 16, 16, 16, 16, 8, 2, 2, 2, 2]
+    clock: {boost: 1980 MHz, tensor: 1830 MHz}
+    power: 700 W
+    memory:
+      type: HBM3
+      capacity: 85_017_755_648 B
+      bandwidth: 3352.32 GB/s
+      l2: 50 MiB
+      fetch: 64 B
+      row: 1 KiB
+    link: {bandwidth: 450 GB/s}
+    pcie: {generation: 5, bandwidth: 63 GB/s}
+    unverified: [cluster.groups, memory.fetch, memory.row]
+    sources:
+      - deviceQuery output posted in public (repository unknown)
+      - github.com/openxla/xla target_config/specs/h100_sxm.txtpb
+      - github.com/voidful/gpu-info-api (Wikipedia tables)
+      - github.com/stas00/ml-engineering compute/accelerator/README.md
+      - github.com/stas00/ml-engineering network/README.md
+      - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)
+      - glennklockwood.com/garden/processors/h100
+      - "Cluster counts: github.com/lomolisso/h100-microbench"

@@ -1,0 +1,28 @@
+gpuperf: 1
+devices:
+  h20:
+    based_on: sm_90
+    driver_name: NVIDIA H20
+    notes: >-
+      A quarter of the H100 tensor rate per SM. FP64 is cut for export.
+    sm: {count: 78}
+    clock: {boost: 1980 MHz, tensor: 1830 MHz}
+    power: 400 W
+    memory:
+      type: HBM3
+      capacity: 97285 MiB
+      bandwidth: 4000 GB/s
+      l2: 60 MiB
+      fetch: 64 B
+      row: 1 KiB
+    link: {bandwidth: 450 GB/s}
+    pcie: {generation: 5, bandwidth: 63 GB/s}
+    tensor: {scale: 0.25}
+    peak: {fp64: 1 TFLOP/s}
+    unverified: [clock.tensor, pcie, memory.fetch, memory.row]
+    sources:
+      - PyTorch device-properties output posted in public (repository unknown)
+      - github.com/alibaba/InferSim hardware/gpu.py
+      - zangshuxian.com/new/674733024499207168 (press figures; no public datasheet seen)
+      - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)
+      - third-party product table in a public repository (path unknown)

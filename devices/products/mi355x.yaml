@@ -1,0 +1,24 @@
+gpuperf: 1
+devices:
+  mi355x:
+    based_on: gfx950
+    driver_name: AMD Instinct MI355X
+    aliases: [mi355]
+    sm: {count: 256}
+    clock: {boost: 2400 MHz}
+    power: 1400 W
+    memory:
+      type: HBM3e
+      capacity: 294896 MiB
+      bandwidth: 8000 GB/s
+      l2: 32 MiB
+      last_level_cache: 256 MiB
+      row: 1 KiB
+    link: {bandwidth: 535.5 GB/s}
+    pcie: {generation: 5, bandwidth: 63 GB/s}
+    unverified: [driver_name, pcie, memory.row]
+    sources:
+      - nvidia-smi or rocm-smi output posted in public (repository unknown)
+      - github.com/stas00/ml-engineering compute/accelerator/README.md
+      - github.com/ScalingIntelligence/KernelBench src/kernelbench/prompts/hardware/gpu_specs.py
+      - github.com/stas00/ml-engineering network/README.md

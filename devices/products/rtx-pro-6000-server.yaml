@@ -1,0 +1,21 @@
+gpuperf: 1
+devices:
+  rtx-pro-6000-server:
+    based_on: sm_120
+    driver_name: NVIDIA RTX PRO 6000 Blackwell Server Edition
+    sm: {count: 188}
+    clock: {boost: 2430 MHz}
+    power: 600 W
+    memory:
+      type: GDDR7
+      capacity: 97250 MiB
+      bandwidth: 1597 GB/s
+      l2: 128 MiB
+      row: 2 KiB
+    pcie: {generation: 5, bandwidth: 63 GB/s}
+    unverified: [memory.row]
+    sources:
+      - PyTorch device-properties output posted in public (repository unknown)
+      - github.com/ai-dynamo/aiconfigurator systems/rtx_pro_6000_server.yaml
+      - NVIDIA RTX PRO 6000 Blackwell Server Edition datasheet (third-party quotation)
+      - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)

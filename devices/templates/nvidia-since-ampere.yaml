@@ -1,0 +1,20 @@
+# What sm_80 added.
+gpuperf: 1
+devices:
+  nvidia-since-ampere:
+    template: true
+    based_on: nvidia
+    sm: {shared_unit: 128 B}
+    block: {reserved_shared: 1 KiB}
+    tensor:
+      sparse: [tf32, bf16, fp16, fp8, fp6, fp4, mxfp8, mxfp6, mxfp4, nvfp4, int8, int4]
+    banks:
+      ldmatrix: {count: 32, lanes: 8}
+      cp_async_ca_4: {count: 32, lanes: 32, serial: true, source: true, assumed: true}
+      cp_async_ca_8: {count: 32, lanes: 16, serial: true, source: true}
+      cp_async_ca_16: {count: 32, lanes: 8, serial: true, source: true}
+      # Its measured counts are unexplained, so the destination is costed as a store.
+      cp_async_cg_16: {count: 32, lanes: 8, assumed: true}
+    sources:
+      - "Sparsity: PTX ISA 9.1"
+      - "ldmatrix: github.com/xlite-dev/LeetCUDA kernels/swizzle; cp.async: github.com/cicuvc/nvidia-sass-document"

@@ -1,0 +1,113 @@
+/** @file
+ * Status codes, errors, the version, and the conventions that every other header follows.
+ *
+ * - **Errors.** A call that can fail returns ::gpuperf_status and takes last a ::gpuperf_error, which may be NULL.
+ *   After a failure, handles are as they were and an output handle is NULL.
+ * - **Structs** start with their `size`. Zeroed memory plus `size` holds the defaults. The library accepts a shorter
+ *   struct from an older caller, and a longer one whose unknown tail is zero; it never writes past `size`. An array of
+ *   structs comes with its stride, which stands for the size of each.
+ * - **Text and lists** are written to `(buffer, capacity, needed)`. `needed` may be NULL; for text it counts the
+ *   terminating NUL. A NULL buffer with capacity 0 only asks for `needed`. A buffer that is too short gets what fits
+ *   and ::GPUPERF_ERROR_CAPACITY. Text is UTF-8.
+ * - **Ownership.** The caller frees what it made, in any order; freeing NULL is harmless. A returned string lives as
+ *   long as its handle.
+ * - **Threads.** There is no global state. A handle that is no longer being changed may be shared between threads.
+ */
+#ifndef GPUPERF_BASE_H
+#define GPUPERF_BASE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define GPUPERF_VERSION_MAJOR 0 /**< Changes only if the ABI breaks. */
+#define GPUPERF_VERSION_MINOR 1 /**< Changes when something is added. */
+#define GPUPERF_VERSION_PATCH 0 /**< Changes when something is corrected. */
+/** The version of these headers as one number, to compare with gpuperf_version(). */
+#define GPUPERF_VERSION (GPUPERF_VERSION_MAJOR * 1000000 + GPUPERF_VERSION_MINOR * 1000 + GPUPERF_VERSION_PATCH)
+
+/** @cond */
+#if defined(_WIN32) && defined(GPUPERF_BUILDING_DLL)
+#define GPUPERF_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define GPUPERF_API __attribute__((visibility("default")))
+#else
+#define GPUPERF_API
+#endif
+
+/* clang-format off */
+#ifdef __cplusplus
+#define GPUPERF_BEGIN_DECLS extern "C" {
+#define GPUPERF_END_DECLS }
+#define GPUPERF_INIT(type) ([] { type gpuperf_value = type(); gpuperf_value.size = sizeof(type); return gpuperf_value; }())
+#else
+#define GPUPERF_BEGIN_DECLS
+#define GPUPERF_END_DECLS
+#define GPUPERF_INIT(type) {.size = sizeof(type)}
+#endif
+/* clang-format on */
+/** @endcond */
+
+GPUPERF_BEGIN_DECLS
+
+/** A limit that does not apply. */
+#define GPUPERF_UNLIMITED UINT32_MAX
+
+/** ::GPUPERF_OK, or the kind of failure. */
+typedef int32_t gpuperf_status;
+/** Values of ::gpuperf_status. */
+enum gpuperf_status_values {
+    GPUPERF_OK = 0,                 /**< Success. "Does not fit" and "cannot launch" are successes too. */
+    GPUPERF_ERROR_ARGUMENT = 1,     /**< An argument is NULL, out of range or inconsistent. */
+    GPUPERF_ERROR_MEMORY = 2,       /**< An allocation failed. */
+    GPUPERF_ERROR_IO = 3,           /**< A file could not be read. */
+    GPUPERF_ERROR_PARSE = 4,        /**< Text or a binary is malformed or ambiguous. */
+    GPUPERF_ERROR_NOT_FOUND = 5,    /**< Nothing has that name. */
+    GPUPERF_ERROR_UNSUPPORTED = 6,  /**< The device lacks the format, unit or instruction. */
+    GPUPERF_ERROR_MISSING_FACT = 7, /**< The device's description lacks a fact that the query needs. */
+    GPUPERF_ERROR_LIMIT = 8,        /**< Input is past a stated limit of size or nesting, or a count overflows. */
+    GPUPERF_ERROR_CAPACITY = 9,     /**< The caller's buffer is too short. */
+    GPUPERF_ERROR_VERSION = 10      /**< A struct or file uses something that only a later library knows. */
+};
+
+/** Where and why a call failed. Owned by the caller, of fixed size, and written only on failure. */
+typedef struct gpuperf_error {
+    gpuperf_status status; /**< What the call returned. */
+    uint32_t line;         /**< Line of the input, from 1; 0 if there is none. */
+    uint32_t column;       /**< Column of the input, from 1; 0 if there is none. */
+    char message[500];     /**< One line: the place, the cause and the way out. Holds no control characters. */
+} gpuperf_error;
+
+/** What an answer rests on. 0 means sourced facts and measured rules alone. */
+typedef uint32_t gpuperf_caveats;
+/** Bits of ::gpuperf_caveats. */
+enum gpuperf_caveat_bits {
+    GPUPERF_CAVEAT_UNVERIFIED = 1,  /**< A fact that it uses is marked unverified. */
+    GPUPERF_CAVEAT_PRELIMINARY = 2, /**< The device's figures are not final. */
+    GPUPERF_CAVEAT_ASSUMED = 4,     /**< It follows a rule that no measurement confirms. */
+    GPUPERF_CAVEAT_OTHER_TARGET = 8 /**< The kernel was compiled for another architecture. */
+};
+
+/** What a quantity measures, and so which units it takes. */
+typedef int32_t gpuperf_dimension;
+/** Values of ::gpuperf_dimension. A bare number is in the base unit. */
+enum gpuperf_dimension_values {
+    GPUPERF_DIMENSION_NUMBER = 0,           /**< No unit. */
+    GPUPERF_DIMENSION_BYTES = 1,            /**< `48KiB`, `1.2 GB`. */
+    GPUPERF_DIMENSION_BYTES_PER_SECOND = 2, /**< `1 TB/s`, `400 Gb/s`. */
+    GPUPERF_DIMENSION_FLOPS = 3,            /**< `100 MFLOP`, `2T`. */
+    GPUPERF_DIMENSION_FLOPS_PER_SECOND = 4, /**< `20 TFLOP/s`, `624 TOPS`. */
+    GPUPERF_DIMENSION_HERTZ = 5,            /**< `1980 MHz`. */
+    GPUPERF_DIMENSION_SECONDS = 6,          /**< `2.5 us`. */
+    GPUPERF_DIMENSION_WATTS = 7,            /**< `700 W`. */
+    GPUPERF_DIMENSION_COUNT = 8             /**< Tokens or elements: `32k` is 32,768 and `1M` is 1,048,576. */
+};
+
+/** The version of the library in use, encoded as ::GPUPERF_VERSION is. */
+GPUPERF_API uint32_t gpuperf_version(void);
+
+/** Reads a non-negative number with an optional unit, in any locale, and gives it in the base unit. */
+GPUPERF_API gpuperf_status gpuperf_quantity_parse(const char *text, gpuperf_dimension dimension, double *value,
+                                                  gpuperf_error *error);
+
+GPUPERF_END_DECLS
+#endif

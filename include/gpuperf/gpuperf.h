@@ -1,0 +1,18 @@
+/** @file
+ * All of libgpuperf. base.h states the conventions that hold throughout.
+ */
+#ifndef GPUPERF_GPUPERF_H
+#define GPUPERF_GPUPERF_H
+
+#include <gpuperf/access.h>
+#include <gpuperf/advice.h>
+#include <gpuperf/base.h>
+#include <gpuperf/device.h>
+#include <gpuperf/format.h>
+#include <gpuperf/kernel.h>
+#include <gpuperf/kv.h>
+#include <gpuperf/occupancy.h>
+#include <gpuperf/tensor.h>
+#include <gpuperf/timing.h>
+
+#endif

@@ -1,0 +1,72 @@
+/* Ops, and lists of addresses cut into requests. */
+#ifndef GPUPERF_LIB_LANES_H
+#define GPUPERF_LIB_LANES_H
+
+#include "base/arithmetic.h"
+#include "device/device.h"
+
+#include <gpuperf/access.h>
+
+#include <string.h>
+
+enum { MAX_PATTERN_ADDRESSES = 1 << 22, SHARED_ADDRESS_BITS = 24, GLOBAL_ADDRESS_BITS = 63 };
+
+struct op {
+    const char *name;
+    uint64_t widths; /* bit w is set if it can move w bytes a lane */
+    uint8_t lanes;   /* those that give an address */
+    bool is_matrix;
+    bool is_copy;
+};
+
+extern const struct op gpuperf_priv_ops[GPUPERF_OP_CP_ASYNC_CG + 1];
+
+static inline const struct op *op_of(gpuperf_op op)
+{
+    return &gpuperf_priv_ops[op];
+}
+
+/* Checks an op and its width, and replaces a width of 0 by the default. */
+gpuperf_status gpuperf_priv_op_check(gpuperf_op op, uint32_t *width_bytes, gpuperf_error *error);
+
+/* Checks all but the addresses themselves, and fills in the defaults. */
+gpuperf_status gpuperf_priv_lanes_check(gpuperf_lanes *lanes, gpuperf_error *error);
+
+/* Finds the first address that is misaligned or not below 2^bits, and says which thread has it. */
+gpuperf_status gpuperf_priv_addresses_check(const gpuperf_lanes *lanes, const uint64_t *addresses, uint32_t bits,
+                                            gpuperf_error *error);
+
+/* The warp size at which a device runs these lanes. */
+gpuperf_status gpuperf_priv_warp_size(const gpuperf_device *device, uint32_t asked, uint32_t *warp_size,
+                                      gpuperf_caveats *caveats, gpuperf_error *error);
+
+/* A 12-byte access is aligned as one of 16 is. */
+static inline uint32_t alignment_shift(uint32_t width_bytes)
+{
+    return log2_ceil(width_bytes);
+}
+
+/* The bits that no active address may have. */
+static inline uint64_t forbidden_bits(uint32_t width_bytes, uint32_t address_bits)
+{
+    return UINT64_MAX << address_bits | ((UINT64_C(1) << alignment_shift(width_bytes)) - 1);
+}
+
+/* A request always has MAX_LANES / 2 or MAX_LANES addresses, so that vector code need not count. */
+static inline uint32_t padded_lanes(uint32_t warp_size)
+{
+    return max_u32(warp_size, MAX_LANES / 2);
+}
+
+/* The request whose first lane is `addresses[0]`: in place if it is whole, or else a padded copy in `spare`. */
+static inline const uint64_t *whole_request(const uint64_t *addresses, uint64_t given, uint32_t warp_size,
+                                            uint64_t spare[MAX_LANES])
+{
+    given = min_u64(given, warp_size);
+    if (!addresses || given == padded_lanes(warp_size))
+        return addresses;
+    memset(spare, 0xff, MAX_LANES * sizeof *spare);
+    return memcpy(spare, addresses, given * sizeof *spare);
+}
+
+#endif

@@ -1,0 +1,116 @@
+#include "base/advice.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <math.h>
+
+/* {0} is a value as a count, {0%} as a percentage, {0.} with three digits, and {0s} is "s" unless the value is 1. */
+static const struct wording {
+    gpuperf_advice_code code;
+    const char *name;
+    const char *text;
+} WORDINGS[] = {
+    {GPUPERF_ADVICE_TOO_MANY_THREADS, "too_many_threads", "cannot launch: {0} threads are over the limit of {1} a block"},
+    {GPUPERF_ADVICE_OVER_LAUNCH_BOUNDS, "over_launch_bounds",
+     "cannot launch: {0} threads are over the kernel's launch bound of {1}"},
+    {GPUPERF_ADVICE_NOT_REQUIRED_THREADS, "not_required_threads",
+     "cannot launch: the kernel requires blocks of {1} threads, not {0}"},
+    {GPUPERF_ADVICE_TOO_MANY_REGISTERS, "too_many_registers",
+     "cannot launch: {0} registers a thread are over the limit of {1}"},
+    {GPUPERF_ADVICE_BLOCK_REGISTERS, "block_registers",
+     "cannot launch: {0} threads of {1} registers do not fit the register file; use at most {2} registers, "
+     "or at most {3} threads"},
+    {GPUPERF_ADVICE_TOO_MUCH_SHARED, "too_much_shared",
+     "cannot launch: {0} B static + {1} B dynamic shared memory is over the limit of {2} B"},
+    {GPUPERF_ADVICE_SHARED_NOT_OPTED_IN, "shared_not_opted_in",
+     "cannot launch: {0} B of shared memory is over the default limit of {1} B; opting in raises it to {2} B"},
+    {GPUPERF_ADVICE_TOO_MANY_BARRIERS, "too_many_barriers", "cannot launch: {0} barriers are over the limit of {1}"},
+    {GPUPERF_ADVICE_TOO_MUCH_TENSOR_MEMORY, "too_much_tensor_memory",
+     "cannot launch: it needs {0} columns of tensor memory, and the device has {1}"},
+    {GPUPERF_ADVICE_TOO_MANY_ACCUMULATORS, "too_many_accumulators",
+     "cannot launch: it uses {0} accumulator registers, and a thread can have {1}"},
+    {GPUPERF_ADVICE_TOO_MANY_SCALARS, "too_many_scalars",
+     "cannot launch: one block's warps do not fit with {0} scalar registers each"},
+    {GPUPERF_ADVICE_OTHER_VENDOR, "other_vendor", "cannot launch: the kernel was compiled for another maker's GPUs"},
+    {GPUPERF_ADVICE_WARP_SIZE, "warp_size",
+     "cannot launch: the kernel was compiled for warps of {0}, and the device has warps of {1}"},
+    {GPUPERF_ADVICE_CLUSTER_TOO_LARGE, "cluster_too_large",
+     "cannot launch: a cluster of {0} blocks is over the limit of {1}"},
+    {GPUPERF_ADVICE_GRID_NOT_CLUSTERS, "grid_not_clusters",
+     "cannot launch: a grid of {0} block{0s} is no multiple of the cluster's {1}"},
+    {GPUPERF_ADVICE_CLUSTER_NOT_REQUIRED, "cluster_not_required",
+     "cannot launch: the kernel requires clusters of {1} blocks, not {0}"},
+
+    {GPUPERF_ADVICE_FEWER_REGISTERS, "fewer_registers", "{0} registers a thread (now {1}) would fit {2} blocks"},
+    {GPUPERF_ADVICE_LESS_SHARED, "less_shared", "{0} B of shared memory a block (now {1} B) would fit {2} blocks"},
+    {GPUPERF_ADVICE_FEWER_REGISTERS_AND_SHARED, "fewer_registers_and_shared",
+     "{0} registers a thread together with {1} B of shared memory a block would fit {2} blocks"},
+    {GPUPERF_ADVICE_OTHER_BLOCK_SIZE, "other_block_size", "blocks of {0} threads would reach {1%} occupancy (now {2%})"},
+    {GPUPERF_ADVICE_LARGER_CARVEOUT, "larger_carveout",
+     "the largest shared-memory carveout (now {0} B) would fit {1} blocks"},
+    {GPUPERF_ADVICE_FEWER_BARRIERS, "fewer_barriers",
+     "{0} barrier{0s} (now {1}, which is the highest id plus one) would fit {2} blocks"},
+    {GPUPERF_ADVICE_LESS_TENSOR_MEMORY, "less_tensor_memory",
+     "{0} columns of tensor memory (now {1}) would fit {2} blocks"},
+    {GPUPERF_ADVICE_FEWER_SCALARS, "fewer_scalars", "{0} scalar registers (now {1}) would fit {2} blocks"},
+    {GPUPERF_ADVICE_OPT_IN, "opt_in",
+     "{0} B of shared memory is over the default {1} B: raise cudaFuncAttributeMaxDynamicSharedMemorySize to {2} B "
+     "before the launch"},
+    {GPUPERF_ADVICE_SPILLS, "spills",
+     "the kernel spills ({0} B stored and {1} B loaded a thread), so more registers may be faster than more blocks"},
+    {GPUPERF_ADVICE_PARTIAL_WARP, "partial_warp",
+     "a block of {0} thread{0s} leaves {1} lane{1s} idle; use a multiple of {2}"},
+    {GPUPERF_ADVICE_TAIL_WAVE, "tail_wave",
+     "the last wave fills {0} of {1} places, so the grid uses {2%} of the GPU; aim for a multiple of {1} blocks"},
+    {GPUPERF_ADVICE_CLUSTER_OPT_IN, "cluster_opt_in",
+     "a cluster of {0} blocks is over the portable {1}: set cudaFuncAttributeNonPortableClusterSizeAllowed"},
+};
+
+static const struct wording *wording_of(gpuperf_advice_code code)
+{
+    for (size_t i = 0; i < COUNT_OF(WORDINGS); i++) {
+        if (WORDINGS[i].code == code)
+            return &WORDINGS[i];
+    }
+    return NULL;
+}
+
+const char *gpuperf_advice_name(gpuperf_advice_code code)
+{
+    const struct wording *wording = wording_of(code);
+    return wording ? wording->name : NULL;
+}
+
+static void write_value(struct text *out, double value, char style)
+{
+    if (style == 's')
+        gpuperf_priv_text_print(out, "%s", value == 1 ? "" : "s");
+    else if (style == '%')
+        gpuperf_priv_text_print(out, "%s%%", gpuperf_priv_real_text(round(1000 * value) / 10, 6).text);
+    else if (style == '.' || !(value >= 0 && value < 0x1p63))
+        gpuperf_priv_text_print(out, "%s", gpuperf_priv_real_text(value, 3).text);
+    else
+        gpuperf_priv_text_print(out, "%s", gpuperf_priv_count_text((uint64_t)round(value)).text);
+}
+
+gpuperf_status gpuperf_advice_describe(const gpuperf_advice *advice, char *buffer, size_t capacity, size_t *needed,
+                                       gpuperf_error *error)
+{
+    gpuperf_advice in;
+    TRY(READ_STRUCT(in, advice));
+    const struct wording *wording = wording_of(in.code);
+    if (!wording)
+        return FAIL_ARGUMENT(error, "%" PRId32 " is not an advice code", in.code);
+    struct text out = text_over(buffer, capacity);
+    for (const char *rest = wording->text; *rest;) {
+        size_t plain = strcspn(rest, "{");
+        gpuperf_priv_text_print(&out, "%.*s", (int)plain, rest);
+        rest += plain;
+        if (*rest) {
+            write_value(&out, in.values[rest[1] - '0'], rest[2]);
+            rest = strchr(rest, '}') + 1;
+        }
+    }
+    return text_finish(&out, needed, error);
+}

@@ -1,0 +1,83 @@
+#include "base/file.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { READ_STEP = 1 << 16 };
+
+typedef ARRAY_OF(char) byte_array;
+
+/* strerror() follows the locale and need not be thread-safe. */
+static gpuperf_status fail_io(const char *path, int number, gpuperf_error *error)
+{
+    struct place place = {.source = path};
+    switch (number) {
+    case ENOENT:
+    case ENOTDIR:
+        return FAIL_AT(error, GPUPERF_ERROR_IO, place, "no such file");
+    case EACCES:
+        return FAIL_AT(error, GPUPERF_ERROR_IO, place, "permission denied");
+    case EISDIR:
+        return FAIL_AT(error, GPUPERF_ERROR_IO, place, "is a folder, not a file");
+    case ENOMEM:
+        return FAIL_MEMORY(error);
+    default:
+        return FAIL_AT(error, GPUPERF_ERROR_IO, place, "cannot be read (errno %d)", number);
+    }
+}
+
+gpuperf_status gpuperf_priv_check_input_size(const char *source, size_t bytes, size_t limit_bytes, gpuperf_error *error)
+{
+    if (bytes > limit_bytes)
+        return FAIL_AT(error, GPUPERF_ERROR_LIMIT, (struct place){.source = source}, "larger than the limit of %zu MiB",
+                       limit_bytes >> 20);
+    return GPUPERF_OK;
+}
+
+static gpuperf_status read_stream(FILE *file, const char *path, size_t limit_bytes, byte_array *content,
+                                  gpuperf_error *error)
+{
+    for (size_t got = READ_STEP; got == READ_STEP;) {
+        if (!ARRAY_RESERVE(*content, content->count + READ_STEP))
+            return FAIL_MEMORY(error);
+        got = fread(content->items + content->count, 1, READ_STEP, file);
+        content->count += got;
+        if (ferror(file))
+            return fail_io(path, errno, error);
+        /* A file that can seek is refused after one step, without being read. */
+        if (content->count == READ_STEP && fseek(file, 0, SEEK_END) == 0) {
+            long end = ftell(file);
+            TRY(gpuperf_priv_check_input_size(path, end > 0 ? (size_t)end : 0, limit_bytes, error));
+            if (fseek(file, READ_STEP, SEEK_SET) != 0)
+                return fail_io(path, errno, error);
+        }
+        TRY(gpuperf_priv_check_input_size(path, content->count, limit_bytes, error));
+    }
+    return GPUPERF_OK;
+}
+
+gpuperf_status gpuperf_priv_file_read(const char *path, size_t limit_bytes, char **data, size_t *bytes,
+                                      gpuperf_error *error)
+{
+    REQUIRE(path);
+#ifdef __linux__
+    FILE *file = fopen(path, "rbe"); /* not inherited by a child that another thread starts meanwhile */
+#else
+    FILE *file = fopen(path, "rb");
+#endif
+    if (!file)
+        return fail_io(path, errno, error);
+    byte_array content = {0};
+    gpuperf_status status = read_stream(file, path, limit_bytes, &content, error);
+    (void)fclose(file);
+    if (status != GPUPERF_OK) {
+        free(content.items);
+        return status;
+    }
+    *data = content.items;
+    *bytes = content.count;
+    return GPUPERF_OK;
+}

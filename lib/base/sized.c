@@ -1,0 +1,47 @@
+#include "base/sized.h"
+
+#include "base/text.h"
+
+gpuperf_status gpuperf_priv_size_check(const void *theirs, size_t their_size, const char *name, gpuperf_error *error)
+{
+    if (!theirs)
+        return FAIL_ARGUMENT(error, "%s is NULL", name);
+    if (their_size < sizeof(uint32_t) || their_size > LARGEST_STRUCT || their_size % sizeof(uint32_t))
+        return FAIL_ARGUMENT(error, "%s has a size of %zu; set it to the sizeof of the struct", name, their_size);
+    return GPUPERF_OK;
+}
+
+gpuperf_status gpuperf_priv_struct_widen(void *ours, size_t our_size, const void *theirs, size_t their_size,
+                                         const char *name, gpuperf_error *error)
+{
+    memset(ours, 0, our_size);
+    TRY(gpuperf_priv_size_check(theirs, their_size, name, error));
+    for (size_t i = our_size; i < their_size; i++) {
+        if (((const unsigned char *)theirs)[i])
+            return FAIL(error, GPUPERF_ERROR_VERSION,
+                        "%s sets a field at byte %zu that this version does not know; it needs a later libgpuperf",
+                        name, i);
+    }
+    memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
+    return GPUPERF_OK;
+}
+
+gpuperf_status gpuperf_priv_struct_fit(void *theirs, size_t their_size, const void *ours, size_t our_size,
+                                       const char *name, gpuperf_error *error)
+{
+    TRY(gpuperf_priv_size_check(theirs, their_size, name, error));
+    uint32_t size = (uint32_t)their_size;
+    memset(theirs, 0, their_size);
+    memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
+    memcpy(theirs, &size, sizeof size);
+    return GPUPERF_OK;
+}
+
+gpuperf_status gpuperf_priv_list_write(void *theirs, size_t stride, size_t capacity, const void *ours, size_t our_size,
+                                       size_t count, size_t *needed, gpuperf_error *error)
+{
+    for (size_t i = 0; theirs && i < count && i < capacity; i++)
+        TRY(struct_write((char *)theirs + i * stride, stride, (const char *)ours + i * our_size, our_size,
+                         "an element of the list", error));
+    return gpuperf_priv_finish_list(theirs, capacity, count, needed, error);
+}

@@ -1,0 +1,74 @@
+/* Structs that start with their size: the one place that deals with callers older or newer than the library. */
+#ifndef GPUPERF_LIB_SIZED_H
+#define GPUPERF_LIB_SIZED_H
+
+#include "base/error.h"
+
+#include <string.h>
+
+enum { LARGEST_STRUCT = 4096 };
+
+COLD gpuperf_status gpuperf_priv_size_check(const void *theirs, size_t their_size, const char *name,
+                                            gpuperf_error *error);
+COLD gpuperf_status gpuperf_priv_struct_widen(void *ours, size_t our_size, const void *theirs, size_t their_size,
+                                              const char *name, gpuperf_error *error);
+COLD gpuperf_status gpuperf_priv_struct_fit(void *theirs, size_t their_size, const void *ours, size_t our_size,
+                                            const char *name, gpuperf_error *error);
+
+static inline uint32_t stated_size(const void *sized)
+{
+    uint32_t size = 0;
+    if (sized)
+        memcpy(&size, sized, sizeof size);
+    return size;
+}
+
+static ALWAYS_INLINE gpuperf_status struct_read(void *ours, size_t our_size, const void *theirs, size_t their_size,
+                                                const char *name, gpuperf_error *error)
+{
+    if (UNLIKELY(!theirs || their_size != our_size))
+        return gpuperf_priv_struct_widen(ours, our_size, theirs, their_size, name, error);
+    memcpy(ours, theirs, our_size);
+    return GPUPERF_OK;
+}
+
+static ALWAYS_INLINE gpuperf_status struct_write(void *theirs, size_t their_size, const void *ours, size_t our_size,
+                                                 const char *name, gpuperf_error *error)
+{
+    if (UNLIKELY(!theirs || their_size != our_size))
+        return gpuperf_priv_struct_fit(theirs, their_size, ours, our_size, name, error);
+    uint32_t size = (uint32_t)our_size;
+    memcpy(theirs, ours, our_size);
+    memcpy(theirs, &size, sizeof size);
+    return GPUPERF_OK;
+}
+
+/* Each takes the library's own struct by name and the caller's by pointer, inside a function that has `error`. */
+#define READ_STRUCT(ours, theirs) struct_read(&(ours), sizeof(ours), theirs, stated_size(theirs), #theirs, error)
+#define WRITE_STRUCT(theirs, ours) struct_write(theirs, stated_size(theirs), &(ours), sizeof(ours), #theirs, error)
+#define READ_ELEMENT(ours, array, stride, index)                                                                       \
+    struct_read(&(ours), sizeof(ours), (const char *)(array) + (stride) * (index), stride, #array, error)
+#define WRITE_ELEMENT(array, stride, index, ours)                                                                      \
+    struct_write((char *)(array) + (stride) * (index), stride, &(ours), sizeof(ours), #array, error)
+
+/* As READ_STRUCT, but NULL stands for the defaults. */
+#define READ_OPTIONAL_STRUCT(ours, theirs)                                                                             \
+    ((theirs) ? READ_STRUCT(ours, theirs) : (memset(&(ours), 0, sizeof(ours)), (gpuperf_status)GPUPERF_OK))
+
+/* For a call that changes a handle: finds a bad output struct before anything has changed. */
+#define CHECK_STRUCT(theirs) gpuperf_priv_size_check(theirs, stated_size(theirs), #theirs, error)
+
+/* Gives the caller a list of structs under the (buffer, stride, capacity, needed) convention. */
+gpuperf_status gpuperf_priv_list_write(void *theirs, size_t stride, size_t capacity, const void *ours, size_t our_size,
+                                       size_t count, size_t *needed, gpuperf_error *error);
+
+/* Unknown flag bits are a request that this version cannot honour. */
+static inline gpuperf_status check_flags(uint32_t flags, uint32_t known, const char *name, gpuperf_error *error)
+{
+    if (UNLIKELY(flags & ~known))
+        return FAIL(error, GPUPERF_ERROR_VERSION, "%s has bits 0x%" PRIx32 " that this version does not know", name,
+                    flags & ~known);
+    return GPUPERF_OK;
+}
+
+#endif

@@ -1,0 +1,123 @@
+#include "device/schema.h"
+
+#include "base/text.h"
+
+const char *const gpuperf_priv_instruction_names[INSTRUCTION_COUNT + 1] = {
+    "load_4",   "load_8",        "load_12",       "load_16",        "store_4",        "store_8",
+    "store_12", "store_16",      "atomic_4",      "atomic_8",       "atomic_16",      "ldmatrix",
+    "stmatrix", "cp_async_ca_4", "cp_async_ca_8", "cp_async_ca_16", "cp_async_cg_16", NULL};
+
+#define MEMBERS_RATES gpuperf_priv_rate_class_names
+#define MEMBERS_INSTRUCTIONS gpuperf_priv_instruction_names
+
+#define RANGED(type_, dimension_, low, high)                                                                           \
+    .type = GPUPERF_FACT_##type_, .dimension = GPUPERF_DIMENSION_##dimension_, .smallest = (low), .largest = (high)
+#define OWN .own = true,
+#define TEXT .type = GPUPERF_FACT_TEXT
+#define TEXTS .type = GPUPERF_FACT_TEXTS
+#define FLAG .type = GPUPERF_FACT_FLAG
+#define FORMATS TEXTS, .names_formats = true
+#define NUMBER(low, high) RANGED(NUMBER, NUMBER, low, high)
+#define INTEGER(low, high) RANGED(INTEGER, NUMBER, low, high)
+#define INTEGER_LIST(low, high) RANGED(INTEGERS, NUMBER, low, high)
+#define POWER_OF_TWO(low, high) INTEGER(low, high), .power_of_two = true
+#define BYTES(low, high) RANGED(INTEGER, BYTES, low, high)
+#define BYTES_LIST(low, high) RANGED(INTEGERS, BYTES, low, high)
+#define POWER_OF_TWO_BYTES(low, high) BYTES(low, high), .power_of_two = true
+#define QUANTITY(dimension_, low, high) RANGED(NUMBER, dimension_, low, high)
+/* The lower bounds catch a figure whose unit was left out. */
+#define BANDWIDTH QUANTITY(BYTES_PER_SECOND, 1e6, 1e21)
+#define PEAK QUANTITY(FLOPS_PER_SECOND, 1e6, 1e24)
+
+#define ROW_ONE(name, key, kind) {key, NULL, FACT_##name, FACT_##name, kind},
+#define ROW_EACH(name, key, set, kind) {key, MEMBERS_##set, FACT_##name, FACT_##name##_LAST, kind},
+static const struct key KEYS[] = {DEVICE_KEYS(ROW_ONE, ROW_EACH)};
+
+const struct key *gpuperf_priv_key_of(fact_id fact)
+{
+    size_t low = 0;
+    for (size_t high = COUNT_OF(KEYS) - 1; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (KEYS[middle].last < fact)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &KEYS[low];
+}
+
+struct key_name gpuperf_priv_key_name(fact_id fact)
+{
+    const struct key *key = gpuperf_priv_key_of(fact);
+    const char *star = strchr(key->pattern, '*');
+    struct key_name name;
+    struct text text = text_over(name.text, sizeof name.text);
+    if (star)
+        gpuperf_priv_text_print(&text, "%.*s%s%s", (int)(star - key->pattern), key->pattern,
+                                key->members[fact - key->first], star + 1);
+    else
+        gpuperf_priv_text_print(&text, "%s", key->pattern);
+    return name;
+}
+
+enum match { MATCH_NONE, MATCH_GROUP, MATCH_EXACT };
+
+static enum match match_pattern(const char *pattern, const char *member, const char *name)
+{
+    while (*pattern && *name) {
+        if (*pattern == '*')
+            name = after_prefix(name, member);
+        else
+            name = *name == *pattern ? name + 1 : NULL;
+        if (!name)
+            return MATCH_NONE;
+        pattern++;
+    }
+    return *name ? MATCH_NONE : !*pattern ? MATCH_EXACT : *pattern == '.' ? MATCH_GROUP : MATCH_NONE;
+}
+
+static fact_id next_match(const char *name, fact_id from, enum match least)
+{
+    for (const struct key *key = KEYS; key < KEYS + COUNT_OF(KEYS); key++) {
+        if (key->pattern[0] != name[0])
+            continue;
+        for (fact_id fact = key->first > from ? key->first : from; fact <= key->last; fact++) {
+            if (match_pattern(key->pattern, key->members ? key->members[fact - key->first] : "", name) >= least)
+                return fact;
+        }
+    }
+    return NO_FACT;
+}
+
+fact_id gpuperf_priv_key_find(const char *name)
+{
+    return next_match(name, 0, MATCH_EXACT);
+}
+
+fact_id gpuperf_priv_key_next_under(const char *name, fact_id from)
+{
+    return next_match(name, from, MATCH_GROUP);
+}
+
+struct suggestion gpuperf_priv_key_suggest(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    size_t group_length = dot ? (size_t)(dot + 1 - name) : 0;
+    struct suggestion suggestion = gpuperf_priv_suggest_for(name + group_length);
+    if (!dot) {
+        gpuperf_priv_suggest_try(&suggestion, "based_on", "based_on");
+        gpuperf_priv_suggest_try(&suggestion, "unverified", "unverified");
+    }
+    for (fact_id fact = 0; fact < FACT_COUNT; fact++) {
+        struct key_name candidate = gpuperf_priv_key_name(fact);
+        const char *last = strrchr(candidate.text, '.');
+        if (strncmp(candidate.text, name, group_length) == 0) {
+            char *sibling = candidate.text + group_length;
+            if (last && last >= sibling && same_text(last + 1, name + group_length))
+                gpuperf_priv_suggest_try(&suggestion, last + 1, candidate.text);
+            sibling[strcspn(sibling, ".")] = '\0';
+            gpuperf_priv_suggest_try(&suggestion, sibling, sibling);
+        }
+    }
+    return suggestion;
+}

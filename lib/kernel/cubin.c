@@ -1,0 +1,282 @@
+/* NVIDIA's cubin: ELF64 with undocumented attribute sections. Every offset is checked, since the file may be anything. */
+#include "base/arithmetic.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "kernel/reader.h"
+
+#include <stdlib.h>
+
+enum {
+    HEADER_BYTES = 64,
+    SECTION_BYTES = 64,
+    SYMBOL_BYTES = 24,
+    MACHINE_CUDA = 190,
+    MACHINE_AMDGPU = 224,
+    TYPE_RELOCATABLE = 1,
+    SECTION_SYMBOLS = 2,
+    SYMBOL_FUNCTION = 2,
+    SYMBOL_IS_ENTRY = 0x10,
+    FORMAT_BYTE = 2,
+    FORMAT_PAYLOAD = 4,
+    LONGEST_NAME = 1 << 16,
+};
+
+/* The names are those that cuobjdump -elf prints, without EIATTR_. */
+enum attribute {
+    MAX_THREADS = 0x05,
+    ACCELERATOR_TARGET = 0x09, /* in .nv.compat */
+    REQNTID = 0x10,
+    FRAME_SIZE = 0x11,
+    MIN_STACK_SIZE = 0x12,
+    REGCOUNT = 0x2f,
+    CTA_PER_CLUSTER = 0x3d,
+    NUM_BARRIERS = 0x4c,
+};
+
+struct span {
+    const uint8_t *data;
+    size_t bytes;
+};
+
+struct record {
+    uint8_t attribute;
+    uint32_t value;
+    struct span payload;
+};
+
+struct cubin {
+    struct reader *reader;
+    struct span file;
+    const uint8_t *sections;
+    size_t section_count;
+    struct span section_names;
+    char arch[16];
+    gpuperf_kernel_info *by_symbol; /* `name` is set for kernels */
+    size_t symbol_count;
+    struct names kernels;
+};
+
+static uint64_t little_endian(const uint8_t *data, size_t bytes)
+{
+    uint64_t value = 0;
+    while (bytes-- > 0)
+        value = value << 8 | data[bytes];
+    return value;
+}
+
+static gpuperf_status fail_damaged(const struct cubin *cubin, const char *what)
+{
+    return FAIL_READ(cubin->reader, "the cubin is cut short or damaged: %s", what);
+}
+
+static gpuperf_status section_content(const struct cubin *cubin, uint64_t index, struct span *content)
+{
+    if (index >= cubin->section_count)
+        return fail_damaged(cubin, "a section number is out of range");
+    uint64_t offset = little_endian(cubin->sections + index * SECTION_BYTES + 24, 8);
+    uint64_t bytes = little_endian(cubin->sections + index * SECTION_BYTES + 32, 8);
+    if (add_saturating(offset, bytes) > cubin->file.bytes)
+        return fail_damaged(cubin, "a section lies past the end of the file");
+    *content = (struct span){cubin->file.data + offset, (size_t)bytes};
+    return GPUPERF_OK;
+}
+
+static gpuperf_status string_at(const struct cubin *cubin, struct span table, uint64_t offset, const char **text)
+{
+    if (offset >= table.bytes || !memchr(table.data + offset, '\0', (size_t)min_u64(table.bytes - offset, LONGEST_NAME)))
+        return fail_damaged(cubin, "a name does not end");
+    *text = (const char *)table.data + offset;
+    return GPUPERF_OK;
+}
+
+static gpuperf_status next_record(const struct cubin *cubin, struct span *rest, struct record *record)
+{
+    if (rest->bytes < 4)
+        return fail_damaged(cubin, "an attribute is incomplete");
+    uint32_t value = (uint32_t)little_endian(rest->data + 2, rest->data[0] == FORMAT_BYTE ? 1 : 2);
+    size_t payload_bytes = rest->data[0] == FORMAT_PAYLOAD ? value : 0;
+    if (rest->bytes - 4 < payload_bytes)
+        return fail_damaged(cubin, "an attribute is incomplete");
+    *record = (struct record){rest->data[1], value, {rest->data + 4, payload_bytes}};
+    *rest = (struct span){rest->data + 4 + payload_bytes, rest->bytes - 4 - payload_bytes};
+    return GPUPERF_OK;
+}
+
+static uint32_t word(const struct record *record, size_t index)
+{
+    return record->payload.bytes >= 4 * (index + 1) ? (uint32_t)little_endian(record->payload.data + 4 * index, 4) : 0;
+}
+
+static uint32_t volume(const struct record *record)
+{
+    uint64_t area = (uint64_t)word(record, 0) * word(record, 1);
+    return (uint32_t)min_u64(multiply_saturating(area, word(record, 2)), UINT32_MAX);
+}
+
+static void apply_function_record(struct cubin *cubin, const struct record *record)
+{
+    if (record->payload.bytes < 8 || word(record, 0) >= cubin->symbol_count)
+        return;
+    gpuperf_kernel_info *info = &cubin->by_symbol[word(record, 0)];
+    if (record->attribute == REGCOUNT) {
+        info->registers = word(record, 1);
+        info->size = sizeof *info;
+    } else if ((record->attribute == FRAME_SIZE || record->attribute == MIN_STACK_SIZE) &&
+               word(record, 1) != UINT32_MAX) {
+        info->stack_bytes = max_u64(info->stack_bytes, word(record, 1));
+        info->flags |= GPUPERF_KERNEL_HAS_STACK;
+    }
+}
+
+static void apply_kernel_record(gpuperf_kernel_info *info, const struct record *record)
+{
+    if (record->attribute == MAX_THREADS)
+        info->max_threads = volume(record);
+    else if (record->attribute == REQNTID)
+        info->required_threads = volume(record);
+    else if (record->attribute == CTA_PER_CLUSTER)
+        info->cluster_blocks = volume(record);
+    else if (record->attribute == NUM_BARRIERS)
+        info->barriers = record->value;
+}
+
+/* The kernel whose name follows `prefix` in a section's name, or NULL. */
+static gpuperf_kernel_info *kernel_of(const struct cubin *cubin, const char *section, const char *prefix)
+{
+    const char *name = after_prefix(section, prefix);
+    uint32_t symbol = name ? gpuperf_priv_names_find(&cubin->kernels, name, strlen(name)) : NO_INDEX;
+    return symbol == NO_INDEX ? NULL : &cubin->by_symbol[symbol];
+}
+
+static gpuperf_status read_section(struct cubin *cubin, size_t index, size_t *attribute_bytes)
+{
+    const uint8_t *header = cubin->sections + index * SECTION_BYTES;
+    const char *name = "";
+    gpuperf_kernel_info *info;
+    TRY(string_at(cubin, cubin->section_names, little_endian(header, 4), &name));
+    if ((info = kernel_of(cubin, name, ".nv.shared.")))
+        info->static_shared_bytes = little_endian(header + 32, 8);
+    if ((info = kernel_of(cubin, name, ".text.")))
+        info->barriers = max_u32(info->barriers, little_endian(header + 8, 8) >> 20 & 0x1f);
+
+    info = kernel_of(cubin, name, ".nv.info.");
+    bool is_compat = same_text(name, ".nv.compat");
+    if (!info && !is_compat && !same_text(name, ".nv.info"))
+        return GPUPERF_OK;
+    struct span rest;
+    TRY(section_content(cubin, index, &rest));
+    if ((*attribute_bytes += rest.bytes) > cubin->file.bytes)
+        return fail_damaged(cubin, "sections overlap");
+    while (rest.bytes) {
+        struct record record;
+        TRY(next_record(cubin, &rest, &record));
+        if (info)
+            apply_kernel_record(info, &record);
+        else if (!is_compat)
+            apply_function_record(cubin, &record);
+        else if (record.attribute == ACCELERATOR_TARGET && record.value && !strchr(cubin->arch, 'a'))
+            cubin->arch[strlen(cubin->arch)] = 'a';
+    }
+    return GPUPERF_OK;
+}
+
+static gpuperf_status read_symbols(struct cubin *cubin)
+{
+    size_t index = 0;
+    while (index < cubin->section_count &&
+           little_endian(cubin->sections + index * SECTION_BYTES + 4, 4) != SECTION_SYMBOLS)
+        index++;
+    struct span symbols, names;
+    TRY(section_content(cubin, index, &symbols));
+    TRY(section_content(cubin, little_endian(cubin->sections + index * SECTION_BYTES + 40, 4), &names));
+    cubin->symbol_count = symbols.bytes / SYMBOL_BYTES;
+    cubin->by_symbol = calloc(cubin->symbol_count + 1, sizeof *cubin->by_symbol);
+    if (!cubin->by_symbol)
+        return FAIL_MEMORY(cubin->reader->error);
+    for (size_t i = 0, name_bytes = 0; i < cubin->symbol_count; i++) {
+        const uint8_t *symbol = symbols.data + i * SYMBOL_BYTES;
+        gpuperf_kernel_info *info = &cubin->by_symbol[i];
+        if ((symbol[4] & 0xf) != SYMBOL_FUNCTION || !(symbol[5] & SYMBOL_IS_ENTRY) || !little_endian(symbol + 6, 2))
+            continue;
+        TRY(string_at(cubin, names, little_endian(symbol, 4), &info->name));
+        if ((name_bytes += strlen(info->name)) > cubin->file.bytes)
+            return fail_damaged(cubin, "names overlap");
+        if (!gpuperf_priv_names_set(&cubin->kernels, info->name, strlen(info->name), (uint32_t)i))
+            return FAIL_MEMORY(cubin->reader->error);
+    }
+    return GPUPERF_OK;
+}
+
+/* The layout of the flags follows the ABI version, not the architecture. */
+static gpuperf_status read_target(struct cubin *cubin)
+{
+    uint8_t abi = cubin->file.data[8];
+    uint32_t flags = (uint32_t)little_endian(cubin->file.data + 48, 4);
+    if (abi != 7 && abi != 8)
+        return FAIL_AT(cubin->reader->error, GPUPERF_ERROR_VERSION, cubin->reader->place,
+                       "a cubin of ABI version %d; versions 7 and 8 are known, so give the output of "
+                       "\"cuobjdump -res-usage\" on it", abi);
+    struct text arch = text_over(cubin->arch, sizeof cubin->arch);
+    gpuperf_priv_text_print(&arch, "sm_%" PRIu32 "%s", (abi == 7 ? flags : flags >> 8) & 0xff,
+                            flags & (abi == 7 ? 0x800 : 0x8) ? "a" : "");
+    return GPUPERF_OK;
+}
+
+static gpuperf_status read_header(struct cubin *cubin)
+{
+    const uint8_t *header = cubin->file.data;
+    if (cubin->file.bytes < HEADER_BYTES)
+        return fail_damaged(cubin, "the header is incomplete");
+    uint64_t machine = little_endian(header + 18, 2);
+    if (machine == MACHINE_AMDGPU)
+        return FAIL_READ(cubin->reader, "an AMD code object; give its assembly (--save-temps or -S) instead");
+    if (machine != MACHINE_CUDA || header[4] != 2)
+        return FAIL_READ(cubin->reader, "not a 64-bit cubin; for a host object, library or program, give the output of "
+                                        "\"cuobjdump -res-usage\" on it");
+    TRY(read_target(cubin));
+
+    uint64_t offset = little_endian(header + 40, 8);
+    if (add_saturating(offset, SECTION_BYTES) > cubin->file.bytes)
+        return fail_damaged(cubin, "the section table lies past the end of the file");
+    cubin->sections = header + offset;
+    /* Where a count does not fit the header, ELF keeps it in section 0. */
+    uint64_t count = little_endian(header + 60, 2);
+    uint64_t names = little_endian(header + 62, 2);
+    count = count ? count : little_endian(cubin->sections + 32, 8);
+    names = names != 0xffff ? names : little_endian(cubin->sections + 40, 4);
+    uint64_t segments_end = add_saturating(little_endian(header + 32, 8),
+                                           little_endian(header + 54, 2) * little_endian(header + 56, 2));
+    if (count > (cubin->file.bytes - offset) / SECTION_BYTES || segments_end > cubin->file.bytes)
+        return fail_damaged(cubin, "a table lies past the end of the file");
+    cubin->section_count = (size_t)count;
+    return section_content(cubin, names, &cubin->section_names);
+}
+
+static gpuperf_status read_all(struct cubin *cubin)
+{
+    TRY(read_header(cubin));
+    TRY(read_symbols(cubin));
+    for (size_t i = 0, attribute_bytes = 0; i < cubin->section_count; i++)
+        TRY(read_section(cubin, i, &attribute_bytes));
+    for (gpuperf_kernel_info *info = cubin->by_symbol; info < cubin->by_symbol + cubin->symbol_count; info++) {
+        if (!info->name)
+            continue;
+        if (!info->size)
+            return fail_damaged(cubin, "a kernel has no register count");
+        info->arch = cubin->arch;
+        info->flags |= GPUPERF_KERNEL_HAS_BARRIERS;
+        if (little_endian(cubin->file.data + 16, 2) != TYPE_RELOCATABLE)
+            info->static_shared_bytes = gpuperf_priv_own_shared_bytes(info->static_shared_bytes, cubin->arch);
+        TRY(gpuperf_priv_reader_add(cubin->reader, info));
+    }
+    return cubin->kernels.count ? GPUPERF_OK : FAIL_READ(cubin->reader, "the cubin holds no kernel");
+}
+
+gpuperf_status gpuperf_priv_read_cubin(struct reader *reader, const uint8_t *data, size_t bytes)
+{
+    struct cubin cubin = {.reader = reader, .file = {data, bytes}};
+    gpuperf_status status = read_all(&cubin);
+    free(cubin.by_symbol);
+    gpuperf_priv_names_free(&cubin.kernels);
+    return status;
+}

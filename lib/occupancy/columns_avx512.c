@@ -1,0 +1,14 @@
+#include "occupancy/columns.h"
+
+#ifdef HAVE_X86_VECTORS
+#include <immintrin.h>
+#include <string.h>
+
+#define FUNCTION gpuperf_priv_columns_avx512
+#define TARGET TARGET_AVX512
+#define LANES 16
+#define MIN(a, b) _mm512_min_ps(a, b)
+#define MAX(a, b) _mm512_max_ps(a, b)
+#define FLOOR(x) _mm512_roundscale_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
+#include "occupancy/columns_body.h"
+#endif

@@ -1,0 +1,209 @@
+/* Peak = SMs x clock x 2 x multiply-adds per SM and cycle, unless the device file states one. */
+#include "tensor/peak.h"
+
+#include "base/arithmetic.h"
+#include "base/sized.h"
+#include "base/text.h"
+
+/* One way to run a format. */
+struct variant {
+    enum rate_class rate;
+    bool tensor;
+    bool sparse;
+    bool fp16_accumulate;
+};
+
+/* What the units give. 0 if the device has no such unit. */
+static double fma_per_sm_cycle(const gpuperf_device *device, struct variant variant, gpuperf_caveats *caveats)
+{
+    enum rate_class rate = variant.rate;
+    fact_id fact = (variant.tensor ? FACT_TENSOR_FMA : FACT_VECTOR_FMA) + rate;
+    double fma = fact_number(device, fact, 0);
+    *caveats |= fact_caveats(device, fact);
+    if (!variant.tensor)
+        return fma;
+    if (variant.sparse) {
+        fma = fact_number(device, FACT_TENSOR_SPARSE_FMA + rate, fact_lists(device, FACT_TENSOR_SPARSE, rate) ? 2 * fma : 0);
+        *caveats |= fact_caveats(device, FACT_TENSOR_SPARSE) | fact_caveats(device, FACT_TENSOR_SPARSE_FMA + rate);
+    }
+    if (variant.fp16_accumulate && !fact_lists(device, FACT_TENSOR_FP16_ACCUMULATE, rate))
+        return 0;
+    if (!variant.fp16_accumulate) {
+        fma /= fact_lists(device, FACT_TENSOR_HALF_RATE, rate) ? 2 : 1;
+        *caveats |= fact_caveats(device, FACT_TENSOR_HALF_RATE);
+    }
+    return fma * fact_number(device, FACT_TENSOR_SCALE, 1);
+}
+
+static double derived_peak(const gpuperf_device *device, struct variant variant, gpuperf_caveats *caveats)
+{
+    fact_id clock = fact_known(device, FACT_CLOCK_VECTOR) ? FACT_CLOCK_VECTOR : FACT_CLOCK_BOOST;
+    if (variant.tensor && fact_known(device, FACT_CLOCK_TENSOR) && !fact_lists(device, FACT_TENSOR_AT_VECTOR_CLOCK, variant.rate))
+        clock = FACT_CLOCK_TENSOR;
+    *caveats |= fact_caveats(device, clock) | fact_caveats(device, FACT_SM_COUNT);
+    return 2 * fma_per_sm_cycle(device, variant, caveats) * fact_number(device, FACT_SM_COUNT, 0) * fact_number(device, clock, 0);
+}
+
+/* A short `peak:` is that of the faster unit. That unit's other variants keep their ratio; the slower is capped. */
+static double peak_from_best(const gpuperf_device *device, struct variant variant, double best)
+{
+    gpuperf_caveats ignored = 0;
+    double own = fma_per_sm_cycle(device, variant, &ignored);
+    double vector = fma_per_sm_cycle(device, (struct variant){.rate = variant.rate}, &ignored);
+    double tensor = fma_per_sm_cycle(device, (struct variant){.rate = variant.rate, .tensor = true}, &ignored);
+    if (vector == 0 && tensor == 0) {
+        bool usually_vector = variant.rate == RATE_FP64 || variant.rate == RATE_FP32 || variant.rate == RATE_INT32;
+        return variant.tensor != usually_vector && !variant.sparse && !variant.fp16_accumulate ? best : 0;
+    }
+    if (variant.tensor == (tensor > vector))
+        return best * own / max_real(tensor, vector);
+    double derived = derived_peak(device, variant, &ignored);
+    return derived > 0 ? min_real(derived, best) : best * own / max_real(tensor, vector);
+}
+
+static double peak_of(const gpuperf_device *device, struct variant variant, gpuperf_caveats *caveats)
+{
+    static const fact_id STATED_TENSOR[2][2] = {{FACT_PEAK_TENSOR, FACT_PEAK_SPARSE},
+                                                {FACT_PEAK_TENSOR_FP16, FACT_PEAK_SPARSE_FP16}};
+    fact_id stated = (variant.tensor ? STATED_TENSOR[variant.fp16_accumulate][variant.sparse] : FACT_PEAK_VECTOR) + variant.rate;
+    fact_id best = FACT_PEAK_BEST + variant.rate;
+    if (!fact_known(device, stated) && !fact_known(device, best))
+        return derived_peak(device, variant, caveats);
+    *caveats |= fact_caveats(device, fact_known(device, stated) ? stated : best);
+    return fact_known(device, stated) ? fact_number(device, stated, 0)
+                                      : peak_from_best(device, variant, fact_number(device, best, 0));
+}
+
+static gpuperf_peak tensor_peak(const gpuperf_device *device, const gpuperf_math *math)
+{
+    const struct format *format = format_of(math->format);
+    gpuperf_peak peak = {.format = math->format, .unit = GPUPERF_UNIT_TENSOR, .sparse = math->sparse};
+    peak.accumulator = math->accumulator ? math->accumulator : usual_accumulator(format);
+    struct variant variant = {format->rate, true, math->sparse, peak.accumulator == GPUPERF_FORMAT_FP16};
+    if (variant.fp16_accumulate || peak.accumulator == usual_accumulator(format))
+        peak.flops_per_second = peak_of(device, variant, &peak.caveats);
+    return peak;
+}
+
+/* Lanes accumulate 16-bit floats in their own format; to accumulate them in FP32 is FP32 arithmetic. */
+static gpuperf_peak vector_peak(const gpuperf_device *device, const gpuperf_math *math)
+{
+    const struct format *format = format_of(math->format);
+    bool is_half = format->rate == RATE_FP16 || format->rate == RATE_BF16;
+    gpuperf_format native = is_half ? math->format : usual_accumulator(format);
+    gpuperf_peak peak = {.format = math->format, .unit = GPUPERF_UNIT_VECTOR};
+    peak.accumulator = math->accumulator ? math->accumulator : native;
+    if (!math->sparse)
+        peak.flops_per_second = peak_of(device, (struct variant){.rate = format->rate}, &peak.caveats);
+    if (peak.flops_per_second > 0 && is_half && peak.accumulator == GPUPERF_FORMAT_FP32)
+        peak.flops_per_second = peak_of(device, (struct variant){.rate = RATE_FP32}, &peak.caveats);
+    else if (peak.accumulator != native)
+        peak.flops_per_second = 0;
+    return peak;
+}
+
+/* Its rate is 0 if the device lacks that arithmetic. */
+static gpuperf_peak find_peak(const gpuperf_device *device, const gpuperf_math *math)
+{
+    const struct format *format = format_of(math->format);
+    gpuperf_peak none = {0};
+    if (format->rate == RATE_NONE || (format->specials == SPECIALS_FNUZ && !fact_flag(device, FACT_TENSOR_FNUZ)))
+        return none;
+    gpuperf_peak tensor = math->unit != GPUPERF_UNIT_VECTOR ? tensor_peak(device, math) : none;
+    gpuperf_peak vector = math->unit != GPUPERF_UNIT_TENSOR ? vector_peak(device, math) : none;
+    return tensor.flops_per_second > vector.flops_per_second ? tensor : vector;
+}
+
+static gpuperf_format format_of_class(enum rate_class rate)
+{
+    gpuperf_format format = 1;
+    while (format_of(format)->rate != rate)
+        format++;
+    return format;
+}
+
+static bool states_rates(const gpuperf_device *device)
+{
+    for (fact_id fact = FACT_VECTOR_FMA; fact <= FACT_TENSOR_FMA_LAST; fact++) {
+        if (fact_known(device, fact))
+            return true;
+    }
+    return false;
+}
+
+/* An architecture has the units, but not the counts that make a peak of them. */
+static gpuperf_status check_counts(const gpuperf_device *device, gpuperf_error *error)
+{
+    static const fact_id COUNTS[] = {FACT_SM_COUNT, FACT_CLOCK_BOOST};
+    fact_id missing = gpuperf_priv_first_missing(device, COUNTS, COUNT_OF(COUNTS));
+    return missing != NO_FACT && states_rates(device) ? fail_missing(device, missing, error) : GPUPERF_OK;
+}
+
+static COLD gpuperf_status fail_unsupported(const gpuperf_device *device, const gpuperf_math *math, gpuperf_error *error)
+{
+    TRY(check_counts(device, error));
+    char formats[200];
+    struct text list = text_over(formats, sizeof formats);
+    for (enum rate_class rate = 0; rate < RATE_CLASS_COUNT; rate++) {
+        gpuperf_math other = *math;
+        other.format = format_of_class(rate);
+        if (find_peak(device, &other).flops_per_second > 0)
+            gpuperf_priv_text_item(&list, format_of(other.format)->name);
+    }
+    static const char *const UNITS[] = {"unit", "vector unit", "tensor unit"};
+    bool is_plain = !math->sparse && !math->unit && !math->accumulator;
+    return FAIL(error, GPUPERF_ERROR_UNSUPPORTED, "%s has no %s%s %s%s%s; %sit has %s", device->id,
+                math->sparse ? "sparse " : "", format_of(math->format)->name, UNITS[math->unit],
+                math->accumulator ? " that accumulates in " : "", math->accumulator ? format_of(math->accumulator)->name : "",
+                is_plain ? "" : "of that kind ", list.length ? formats : "none");
+}
+
+gpuperf_status gpuperf_priv_peak(const gpuperf_device *device, const gpuperf_math *math, gpuperf_peak *peak,
+                                 gpuperf_error *error)
+{
+    TRY(check_format(math->format, "format", error));
+    if (math->accumulator)
+        TRY(check_format(math->accumulator, "accumulator", error));
+    if (math->unit < GPUPERF_UNIT_FASTEST || math->unit > GPUPERF_UNIT_TENSOR)
+        return FAIL_ARGUMENT(error, "%" PRId32 " is not a unit", math->unit);
+    TRY(check_flags(math->sparse, 1, "sparse", error));
+    *peak = find_peak(device, math);
+    return peak->flops_per_second > 0 ? GPUPERF_OK : fail_unsupported(device, math, error);
+}
+
+gpuperf_status gpuperf_peak_compute(const gpuperf_device *device, const gpuperf_math *math, gpuperf_peak *peak,
+                                    gpuperf_error *error)
+{
+    REQUIRE(device);
+    gpuperf_math in;
+    gpuperf_peak out;
+    TRY(READ_STRUCT(in, math));
+    TRY(gpuperf_priv_peak(device, &in, &out, error));
+    return WRITE_STRUCT(peak, out);
+}
+
+gpuperf_status gpuperf_peak_list(const gpuperf_device *device, gpuperf_peak *peaks, size_t stride, size_t capacity,
+                                 size_t *needed, gpuperf_error *error)
+{
+    static const gpuperf_math VARIANTS[] = {
+        {.unit = GPUPERF_UNIT_VECTOR},
+        {.unit = GPUPERF_UNIT_TENSOR},
+        {.unit = GPUPERF_UNIT_TENSOR, .sparse = 1},
+        {.unit = GPUPERF_UNIT_TENSOR, .accumulator = GPUPERF_FORMAT_FP16},
+        {.unit = GPUPERF_UNIT_TENSOR, .accumulator = GPUPERF_FORMAT_FP16, .sparse = 1},
+    };
+    REQUIRE(device);
+    gpuperf_peak found[RATE_CLASS_COUNT * COUNT_OF(VARIANTS)];
+    size_t count = 0;
+    for (enum rate_class rate = 0; rate < RATE_CLASS_COUNT; rate++) {
+        for (size_t i = 0; i < COUNT_OF(VARIANTS); i++) {
+            gpuperf_math math = VARIANTS[i];
+            math.format = format_of_class(rate);
+            found[count] = find_peak(device, &math);
+            count += found[count].flops_per_second > 0;
+        }
+    }
+    if (count == 0)
+        TRY(check_counts(device, error));
+    return gpuperf_priv_list_write(peaks, stride, capacity, found, sizeof found[0], count, needed, error);
+}
