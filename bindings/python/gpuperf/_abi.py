@@ -1,0 +1,829 @@
+"""The C interface. Written by scripts/generate_abi.py from include/gpuperf; do not edit."""
+
+# ruff: noqa: E501
+import ctypes as c
+from enum import IntEnum, IntFlag
+from typing import Any
+
+
+class Op(IntEnum):
+    LOAD = 0
+    STORE = 1
+    ATOMIC = 2
+    LDMATRIX_X1 = 3
+    LDMATRIX_X2 = 4
+    LDMATRIX_X4 = 5
+    STMATRIX_X1 = 6
+    STMATRIX_X2 = 7
+    STMATRIX_X4 = 8
+    CP_ASYNC_CA = 9
+    CP_ASYNC_CG = 10
+
+
+class Space(IntEnum):
+    SHARED = 0
+    GLOBAL = 1
+
+
+class AdviceCode(IntEnum):
+    TOO_MANY_THREADS = 100
+    OVER_LAUNCH_BOUNDS = 101
+    NOT_REQUIRED_THREADS = 102
+    TOO_MANY_REGISTERS = 103
+    BLOCK_REGISTERS = 104
+    TOO_MUCH_SHARED = 105
+    SHARED_NOT_OPTED_IN = 106
+    TOO_MANY_BARRIERS = 107
+    TOO_MUCH_TENSOR_MEMORY = 108
+    TOO_MANY_ACCUMULATORS = 109
+    TOO_MANY_SCALARS = 110
+    OTHER_VENDOR = 111
+    WARP_SIZE = 112
+    CLUSTER_TOO_LARGE = 113
+    GRID_NOT_CLUSTERS = 114
+    CLUSTER_NOT_REQUIRED = 115
+    FEWER_REGISTERS = 200
+    LESS_SHARED = 201
+    FEWER_REGISTERS_AND_SHARED = 202
+    OTHER_BLOCK_SIZE = 203
+    LARGER_CARVEOUT = 204
+    FEWER_BARRIERS = 205
+    LESS_TENSOR_MEMORY = 206
+    FEWER_SCALARS = 207
+    OPT_IN = 208
+    SPILLS = 209
+    PARTIAL_WARP = 210
+    TAIL_WAVE = 211
+    CLUSTER_OPT_IN = 212
+
+
+class Status(IntEnum):
+    OK = 0
+    ERROR_ARGUMENT = 1
+    ERROR_MEMORY = 2
+    ERROR_IO = 3
+    ERROR_PARSE = 4
+    ERROR_NOT_FOUND = 5
+    ERROR_UNSUPPORTED = 6
+    ERROR_MISSING_FACT = 7
+    ERROR_LIMIT = 8
+    ERROR_CAPACITY = 9
+    ERROR_VERSION = 10
+
+
+class Caveat(IntFlag):
+    UNVERIFIED = 1
+    PRELIMINARY = 2
+    ASSUMED = 4
+    OTHER_TARGET = 8
+
+
+class Dimension(IntEnum):
+    NUMBER = 0
+    BYTES = 1
+    BYTES_PER_SECOND = 2
+    FLOPS = 3
+    FLOPS_PER_SECOND = 4
+    HERTZ = 5
+    SECONDS = 6
+    WATTS = 7
+    COUNT = 8
+
+
+class FactType(IntEnum):
+    NUMBER = 0
+    INTEGER = 1
+    FLAG = 2
+    TEXT = 3
+    INTEGERS = 4
+    TEXTS = 5
+
+
+class Format(IntEnum):
+    DEFAULT = 0
+    FP64 = 1
+    FP32 = 2
+    TF32 = 3
+    BF16 = 4
+    FP16 = 5
+    FP8 = 6
+    FP8_E5M2 = 7
+    FP8_E4M3_FNUZ = 8
+    FP8_E5M2_FNUZ = 9
+    FP8_BLOCK = 10
+    FP6 = 11
+    FP6_E3M2 = 12
+    FP4 = 13
+    MXFP8 = 14
+    MXFP6 = 15
+    MXFP4 = 16
+    MXINT8 = 17
+    NVFP4 = 18
+    INT32 = 19
+    INT8 = 20
+    UINT8 = 21
+    INT4 = 22
+    UINT4 = 23
+    B1 = 24
+    E8M0 = 25
+    UE4M3 = 26
+
+
+class FormatFlag(IntFlag):
+    IS_INTEGER = 1
+    HAS_INFINITY = 2
+    HAS_NAN = 4
+
+
+class MatrixFlag(IntFlag):
+    SPARSE = 1
+    TILED_SCALES = 2
+
+
+class KernelFlag(IntFlag):
+    HAS_BARRIERS = 1
+    HAS_STACK = 2
+    HAS_SPILLS = 4
+    CU_MODE = 8
+
+
+class LaunchFlag(IntFlag):
+    CARVEOUT_BYTES = 1
+    CARVEOUT_PERCENT = 2
+    NO_OPT_IN = 4
+
+
+class Limiter(IntFlag):
+    WARPS = 1
+    BLOCKS = 2
+    REGISTERS = 4
+    SHARED = 8
+    BARRIERS = 16
+    TENSOR_MEMORY = 32
+    SCALAR_REGISTERS = 64
+    LAUNCH = 128
+
+
+class Pipe(IntEnum):
+    FP32 = 0
+    FP64 = 1
+    FP16 = 2
+    INT32 = 3
+    SFU = 4
+    LOAD_STORE = 5
+
+
+class Unit(IntEnum):
+    FASTEST = 0
+    VECTOR = 1
+    TENSOR = 2
+
+
+class Bound(IntEnum):
+    COMPUTE = 1
+    MEMORY = 2
+    LINK = 3
+
+
+class Lanes(c.Structure):
+    """gpuperf_lanes"""
+
+    size: int
+    op: int
+    width_bytes: int
+    warp_size: int
+    threads: int
+    iterations: int
+    addresses: Any
+    source_addresses: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("op", c.c_int32),
+        ("width_bytes", c.c_uint32),
+        ("warp_size", c.c_uint32),
+        ("threads", c.c_uint64),
+        ("iterations", c.c_uint64),
+        ("addresses", c.c_void_p),
+        ("source_addresses", c.c_void_p),
+    )
+
+
+class Banks(c.Structure):
+    """gpuperf_banks"""
+
+    size: int
+    caveats: int
+    requests: int
+    wavefronts: int
+    ideal_wavefronts: int
+    conflicts: int
+    worst_request: int
+    worst_wavefronts: int
+    worst_ideal_wavefronts: int
+    worst_ways: int
+    banks: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("requests", c.c_uint64),
+        ("wavefronts", c.c_uint64),
+        ("ideal_wavefronts", c.c_uint64),
+        ("conflicts", c.c_uint64),
+        ("worst_request", c.c_uint64),
+        ("worst_wavefronts", c.c_uint32),
+        ("worst_ideal_wavefronts", c.c_uint32),
+        ("worst_ways", c.c_uint32),
+        ("banks", c.c_uint32),
+    )
+
+
+class Sectors(c.Structure):
+    """gpuperf_sectors"""
+
+    size: int
+    caveats: int
+    requests: int
+    sectors: int
+    lines: int
+    bytes_used: int
+    bytes_moved: int
+    ideal_sectors: int
+    worst_request: int
+    worst_sectors: int
+    worst_ideal_sectors: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("requests", c.c_uint64),
+        ("sectors", c.c_uint64),
+        ("lines", c.c_uint64),
+        ("bytes_used", c.c_uint64),
+        ("bytes_moved", c.c_uint64),
+        ("ideal_sectors", c.c_uint64),
+        ("worst_request", c.c_uint64),
+        ("worst_sectors", c.c_uint32),
+        ("worst_ideal_sectors", c.c_uint32),
+    )
+
+
+class Footprint(c.Structure):
+    """gpuperf_footprint"""
+
+    size: int
+    caveats: int
+    distinct_bytes: int
+    dram_bytes: int
+    dram_rows: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("distinct_bytes", c.c_uint64),
+        ("dram_bytes", c.c_uint64),
+        ("dram_rows", c.c_uint64),
+    )
+
+
+class Lane(c.Structure):
+    """gpuperf_lane"""
+
+    size: int
+    lane: int
+    address: int
+    phase: int
+    bank: int
+    wavefront: int
+    sector: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("lane", c.c_uint32),
+        ("address", c.c_uint64),
+        ("phase", c.c_uint32),
+        ("bank", c.c_uint32),
+        ("wavefront", c.c_uint32),
+        ("sector", c.c_uint32),
+    )
+
+
+class Advice(c.Structure):
+    """gpuperf_advice"""
+
+    size: int
+    code: int
+    values: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("code", c.c_int32),
+        ("values", c.c_double * 6),
+    )
+
+
+class Error(c.Structure):
+    """gpuperf_error"""
+
+    status: int
+    line: int
+    column: int
+    message: bytes
+    _fields_ = (
+        ("status", c.c_int32),
+        ("line", c.c_uint32),
+        ("column", c.c_uint32),
+        ("message", c.c_char * 500),
+    )
+
+
+class Fact(c.Structure):
+    """gpuperf_fact"""
+
+    size: int
+    type: int
+    dimension: int
+    caveats: int
+    number: float
+    count: int
+    numbers: Any
+    texts: Any
+    key: bytes
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("type", c.c_int32),
+        ("dimension", c.c_int32),
+        ("caveats", c.c_uint32),
+        ("number", c.c_double),
+        ("count", c.c_uint64),
+        ("numbers", c.c_void_p),
+        ("texts", c.c_void_p),
+        ("key", c.c_char * 64),
+    )
+
+
+class FormatInfo(c.Structure):
+    """gpuperf_format_info"""
+
+    size: int
+    flags: int
+    storage_bits: int
+    sign_bits: int
+    exponent_bits: int
+    mantissa_bits: int
+    exponent_bias: int
+    element: int
+    scale: int
+    accumulator: int
+    block_rows: int
+    block_columns: int
+    tensor_scale_bytes: int
+    caveats: int
+    bits_per_value: float
+    largest: float
+    lowest: float
+    smallest_normal: float
+    smallest_positive: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("storage_bits", c.c_uint32),
+        ("sign_bits", c.c_uint32),
+        ("exponent_bits", c.c_uint32),
+        ("mantissa_bits", c.c_uint32),
+        ("exponent_bias", c.c_int32),
+        ("element", c.c_int32),
+        ("scale", c.c_int32),
+        ("accumulator", c.c_int32),
+        ("block_rows", c.c_uint32),
+        ("block_columns", c.c_uint32),
+        ("tensor_scale_bytes", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("bits_per_value", c.c_double),
+        ("largest", c.c_double),
+        ("lowest", c.c_double),
+        ("smallest_normal", c.c_double),
+        ("smallest_positive", c.c_double),
+    )
+
+
+class Matrix(c.Structure):
+    """gpuperf_matrix"""
+
+    size: int
+    format: int
+    rows: int
+    columns: int
+    flags: int
+    group: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("format", c.c_int32),
+        ("rows", c.c_uint64),
+        ("columns", c.c_uint64),
+        ("flags", c.c_uint32),
+        ("group", c.c_uint32),
+    )
+
+
+class KernelInfo(c.Structure):
+    """gpuperf_kernel_info"""
+
+    size: int
+    flags: int
+    name: bytes | None
+    arch: bytes | None
+    static_shared_bytes: int
+    stack_bytes: int
+    spill_store_bytes: int
+    spill_load_bytes: int
+    registers: int
+    accumulator_registers: int
+    scalar_registers: int
+    barriers: int
+    tensor_memory_columns: int
+    max_threads: int
+    required_threads: int
+    cluster_blocks: int
+    warp_size: int
+    reserved: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("name", c.c_char_p),
+        ("arch", c.c_char_p),
+        ("static_shared_bytes", c.c_uint64),
+        ("stack_bytes", c.c_uint64),
+        ("spill_store_bytes", c.c_uint64),
+        ("spill_load_bytes", c.c_uint64),
+        ("registers", c.c_uint32),
+        ("accumulator_registers", c.c_uint32),
+        ("scalar_registers", c.c_uint32),
+        ("barriers", c.c_uint32),
+        ("tensor_memory_columns", c.c_uint32),
+        ("max_threads", c.c_uint32),
+        ("required_threads", c.c_uint32),
+        ("cluster_blocks", c.c_uint32),
+        ("warp_size", c.c_uint32),
+        ("reserved", c.c_uint32),
+    )
+
+
+class KvSlots(c.Structure):
+    """gpuperf_kv_slots"""
+
+    size: int
+    block_size: int
+    tokens: int
+    blocks: int
+    slots: int
+    dense_slots: int
+    utilization: float
+    dense_utilization: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("block_size", c.c_uint32),
+        ("tokens", c.c_uint64),
+        ("blocks", c.c_uint64),
+        ("slots", c.c_uint64),
+        ("dense_slots", c.c_uint64),
+        ("utilization", c.c_double),
+        ("dense_utilization", c.c_double),
+    )
+
+
+class Launch(c.Structure):
+    """gpuperf_launch"""
+
+    size: int
+    threads: int
+    dynamic_shared_bytes: int
+    flags: int
+    dynamic_shared_bytes_per_thread: int
+    carveout: int
+    cluster_blocks: int
+    grid_blocks: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("threads", c.c_uint32),
+        ("dynamic_shared_bytes", c.c_uint64),
+        ("flags", c.c_uint32),
+        ("dynamic_shared_bytes_per_thread", c.c_uint32),
+        ("carveout", c.c_uint32),
+        ("cluster_blocks", c.c_uint32),
+        ("grid_blocks", c.c_uint64),
+    )
+
+
+class Occupancy(c.Structure):
+    """gpuperf_occupancy"""
+
+    size: int
+    blocks_per_sm: int
+    warps_per_sm: int
+    limiters: int
+    limit_warps: int
+    limit_blocks: int
+    limit_registers: int
+    limit_shared: int
+    limit_barriers: int
+    limit_tensor_memory: int
+    limit_scalar_registers: int
+    limit_launch: int
+    shared_bytes_per_block: int
+    shared_bytes_per_sm: int
+    needs_opt_in: int
+    caveats: int
+    occupancy: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("blocks_per_sm", c.c_uint32),
+        ("warps_per_sm", c.c_uint32),
+        ("limiters", c.c_uint32),
+        ("limit_warps", c.c_uint32),
+        ("limit_blocks", c.c_uint32),
+        ("limit_registers", c.c_uint32),
+        ("limit_shared", c.c_uint32),
+        ("limit_barriers", c.c_uint32),
+        ("limit_tensor_memory", c.c_uint32),
+        ("limit_scalar_registers", c.c_uint32),
+        ("limit_launch", c.c_uint32),
+        ("shared_bytes_per_block", c.c_uint32),
+        ("shared_bytes_per_sm", c.c_uint32),
+        ("needs_opt_in", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("occupancy", c.c_double),
+    )
+
+
+class Candidates(c.Structure):
+    """gpuperf_candidates"""
+
+    size: int
+    reserved: int
+    count: int
+    threads: Any
+    registers: Any
+    static_shared_bytes: Any
+    dynamic_shared_bytes: Any
+    barriers: Any
+    blocks_per_sm: Any
+    warps_per_sm: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("count", c.c_uint64),
+        ("threads", c.c_void_p),
+        ("registers", c.c_void_p),
+        ("static_shared_bytes", c.c_void_p),
+        ("dynamic_shared_bytes", c.c_void_p),
+        ("barriers", c.c_void_p),
+        ("blocks_per_sm", c.c_void_p),
+        ("warps_per_sm", c.c_void_p),
+    )
+
+
+class BlockSize(c.Structure):
+    """gpuperf_block_size"""
+
+    size: int
+    threads: int
+    blocks_per_sm: int
+    grid_blocks: int
+    occupancy: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("threads", c.c_uint32),
+        ("blocks_per_sm", c.c_uint32),
+        ("grid_blocks", c.c_uint32),
+        ("occupancy", c.c_double),
+    )
+
+
+class Budget(c.Structure):
+    """gpuperf_budget"""
+
+    size: int
+    blocks: int
+    obstacles: int
+    max_registers: int
+    max_shared_bytes: int
+    max_dynamic_shared_bytes: int
+    blocks_past_registers: int
+    blocks_past_shared: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("blocks", c.c_uint32),
+        ("obstacles", c.c_uint32),
+        ("max_registers", c.c_uint32),
+        ("max_shared_bytes", c.c_uint32),
+        ("max_dynamic_shared_bytes", c.c_uint32),
+        ("blocks_past_registers", c.c_uint32),
+        ("blocks_past_shared", c.c_uint32),
+    )
+
+
+class Waves(c.Structure):
+    """gpuperf_waves"""
+
+    size: int
+    caveats: int
+    blocks_per_wave: int
+    resident_clusters: int
+    tail_blocks: int
+    waves: float
+    tail_efficiency: float
+    efficiency: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("blocks_per_wave", c.c_uint64),
+        ("resident_clusters", c.c_uint64),
+        ("tail_blocks", c.c_uint64),
+        ("waves", c.c_double),
+        ("tail_efficiency", c.c_double),
+        ("efficiency", c.c_double),
+    )
+
+
+class LatencyCover(c.Structure):
+    """gpuperf_latency_cover"""
+
+    size: int
+    caveats: int
+    latency_seconds: float
+    bytes_needed_per_sm: float
+    bytes_in_flight_per_sm: float
+    bandwidth_share: float
+    warps_needed: float
+    bytes_needed_per_thread: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("latency_seconds", c.c_double),
+        ("bytes_needed_per_sm", c.c_double),
+        ("bytes_in_flight_per_sm", c.c_double),
+        ("bandwidth_share", c.c_double),
+        ("warps_needed", c.c_double),
+        ("bytes_needed_per_thread", c.c_double),
+    )
+
+
+class Math(c.Structure):
+    """gpuperf_math"""
+
+    size: int
+    format: int
+    accumulator: int
+    unit: int
+    sparse: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("format", c.c_int32),
+        ("accumulator", c.c_int32),
+        ("unit", c.c_int32),
+        ("sparse", c.c_uint32),
+    )
+
+
+class Peak(c.Structure):
+    """gpuperf_peak"""
+
+    size: int
+    format: int
+    accumulator: int
+    unit: int
+    sparse: int
+    caveats: int
+    flops_per_second: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("format", c.c_int32),
+        ("accumulator", c.c_int32),
+        ("unit", c.c_int32),
+        ("sparse", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("flops_per_second", c.c_double),
+    )
+
+
+class Work(c.Structure):
+    """gpuperf_work"""
+
+    size: int
+    format: int
+    accumulator: int
+    unit: int
+    sparse: int
+    reserved: int
+    flops: float
+    memory_bytes: float
+    link_bytes: float
+    host_bytes: float
+    resident_bytes: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("format", c.c_int32),
+        ("accumulator", c.c_int32),
+        ("unit", c.c_int32),
+        ("sparse", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("flops", c.c_double),
+        ("memory_bytes", c.c_double),
+        ("link_bytes", c.c_double),
+        ("host_bytes", c.c_double),
+        ("resident_bytes", c.c_double),
+    )
+
+
+class Roofline(c.Structure):
+    """gpuperf_roofline"""
+
+    size: int
+    bound: int
+    caveats: int
+    fits: int
+    seconds: float
+    math_seconds: float
+    memory_seconds: float
+    link_seconds: float
+    intensity: float
+    ridge: float
+    math_utilization: float
+    peak_flops_per_second: float
+    memory_bytes_per_second: float
+    excess_bytes: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("bound", c.c_int32),
+        ("caveats", c.c_uint32),
+        ("fits", c.c_uint32),
+        ("seconds", c.c_double),
+        ("math_seconds", c.c_double),
+        ("memory_seconds", c.c_double),
+        ("link_seconds", c.c_double),
+        ("intensity", c.c_double),
+        ("ridge", c.c_double),
+        ("math_utilization", c.c_double),
+        ("peak_flops_per_second", c.c_double),
+        ("memory_bytes_per_second", c.c_double),
+        ("excess_bytes", c.c_double),
+    )
+
+
+# The result, then each parameter with its ctypes type.
+SIGNATURES = {
+    "gpuperf_op_parse": "status name:char_p op:void_p error:void_p",
+    "gpuperf_op_name": "char_p op:int32",
+    "gpuperf_pattern_create": "status lanes:void_p pattern:void_p error:void_p",
+    "gpuperf_pattern_create_strided": "status op:int32 width_bytes:uint32 base_bytes:uint64 stride_bytes:int64 threads:uint32 pattern:void_p error:void_p",
+    "gpuperf_pattern_free": "None pattern:void_p",
+    "gpuperf_pattern_describe": "status pattern:void_p lanes:void_p error:void_p",
+    "gpuperf_pattern_banks": "status device:void_p pattern:void_p banks:void_p error:void_p",
+    "gpuperf_pattern_sectors": "status device:void_p pattern:void_p sectors:void_p error:void_p",
+    "gpuperf_pattern_footprint": "status device:void_p pattern:void_p footprint:void_p error:void_p",
+    "gpuperf_pattern_request": "status device:void_p pattern:void_p space:int32 request:uint64 lanes:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_lanes_banks": "status device:void_p lanes:void_p banks:void_p per_request:void_p error:void_p",
+    "gpuperf_lanes_sectors": "status device:void_p lanes:void_p sectors:void_p per_request:void_p error:void_p",
+    "gpuperf_advice_name": "char_p code:int32",
+    "gpuperf_advice_describe": "status advice:void_p buffer:void_p capacity:size_t needed:void_p error:void_p",
+    "gpuperf_version": "uint32",
+    "gpuperf_quantity_parse": "status text:char_p dimension:int32 value:void_p error:void_p",
+    "gpuperf_catalog_create": "status catalog:void_p error:void_p",
+    "gpuperf_catalog_free": "None catalog:void_p",
+    "gpuperf_catalog_load": "status catalog:void_p path:char_p error:void_p",
+    "gpuperf_catalog_parse": "status catalog:void_p data:void_p bytes:size_t source:char_p error:void_p",
+    "gpuperf_catalog_id": "char_p catalog:void_p index:size_t",
+    "gpuperf_catalog_open": "status catalog:void_p name:char_p device:void_p error:void_p",
+    "gpuperf_device_open": "status name:char_p device:void_p error:void_p",
+    "gpuperf_device_load": "status catalog:void_p path:char_p name:char_p device:void_p error:void_p",
+    "gpuperf_device_parse": "status catalog:void_p data:void_p bytes:size_t name:char_p device:void_p error:void_p",
+    "gpuperf_device_derive": "status base:void_p changes:char_p id:char_p device:void_p error:void_p",
+    "gpuperf_device_free": "None device:void_p",
+    "gpuperf_device_id": "char_p device:void_p",
+    "gpuperf_device_fact": "status device:void_p key:char_p fact:void_p error:void_p",
+    "gpuperf_device_facts": "status device:void_p facts:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_device_write": "status device:void_p buffer:void_p capacity:size_t needed:void_p error:void_p",
+    "gpuperf_format_parse": "status name:char_p format:void_p error:void_p",
+    "gpuperf_format_name": "char_p format:int32",
+    "gpuperf_format_describe": "status format:int32 info:void_p error:void_p",
+    "gpuperf_matrix_bytes": "status matrix:void_p bytes:void_p error:void_p",
+    "gpuperf_kernel_create": "status info:void_p kernel:void_p error:void_p",
+    "gpuperf_kernel_free": "None kernel:void_p",
+    "gpuperf_kernel_describe": "status kernel:void_p info:void_p error:void_p",
+    "gpuperf_kernel_list_load": "status path:char_p arch:char_p list:void_p error:void_p",
+    "gpuperf_kernel_list_parse": "status data:void_p bytes:size_t source:char_p arch:char_p list:void_p error:void_p",
+    "gpuperf_kernel_list_free": "None list:void_p",
+    "gpuperf_kernel_list_count": "size_t list:void_p",
+    "gpuperf_kernel_list_get": "status list:void_p index:size_t kernel:void_p error:void_p",
+    "gpuperf_kv_slots_count": "status lengths:void_p count:size_t block_size:uint32 slots:void_p error:void_p",
+    "gpuperf_kv_slots_sweep": "status lengths:void_p count:size_t block_sizes:void_p size_count:size_t slots:void_p stride:size_t error:void_p",
+    "gpuperf_occupancy_compute": "status device:void_p kernel:void_p launch:void_p answer:void_p error:void_p",
+    "gpuperf_occupancy_blocks": "status device:void_p threads:uint32 registers:uint32 shared_bytes:uint64 blocks_per_sm:void_p error:void_p",
+    "gpuperf_occupancy_many": "status device:void_p kernel:void_p launch:void_p candidates:void_p error:void_p",
+    "gpuperf_occupancy_across": "status devices:void_p count:size_t kernel:void_p launch:void_p answers:void_p stride:size_t error:void_p",
+    "gpuperf_occupancy_block_size": "status device:void_p kernel:void_p launch:void_p shared:void_p context:void_p best:void_p error:void_p",
+    "gpuperf_occupancy_budget": "status device:void_p kernel:void_p launch:void_p blocks:uint32 budget:void_p error:void_p",
+    "gpuperf_occupancy_waves": "status device:void_p kernel:void_p launch:void_p waves:void_p error:void_p",
+    "gpuperf_occupancy_advise": "status device:void_p kernel:void_p launch:void_p advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_occupancy_latency": "status device:void_p warps_per_sm:uint32 bytes_per_thread:double cover:void_p error:void_p",
+    "gpuperf_occupancy_issue_cycles": "status device:void_p pipe:int32 cycles:void_p caveats:void_p error:void_p",
+    "gpuperf_peak_compute": "status device:void_p math:void_p peak:void_p error:void_p",
+    "gpuperf_peak_list": "status device:void_p peaks:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_roofline_compute": "status device:void_p work:void_p roofline:void_p error:void_p",
+}

@@ -1,0 +1,66 @@
+"""Arguments, output and exit status, the same for every verb."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .._errors import Error
+from .._library import VERSION
+from . import access, devices, formats, kv, occupancy, peaks, roofline
+from .report import printable
+
+VERBS = (devices, occupancy, access, formats, peaks, roofline, kv)
+BAD_INPUT = 2
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"{self.prog}: {printable(message)} (see {self.prog} --help)\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = Parser(
+        prog="gpuperf",
+        description="How a GPU kernel or an LLM batch will behave, with no GPU present.",
+        epilog="Exit status: 0 an answer, 1 a failed check, 2 bad input.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"gpuperf {VERSION}")
+    verbs = parser.add_subparsers(title="verbs", metavar="VERB")
+    for module in VERBS:
+        summary, _, examples = (module.__doc__ or "").partition("\n\n")
+        # Without abbreviations, a flag added later cannot break a command line that worked.
+        verb = verbs.add_parser(module.__name__.rpartition(".")[2], help=summary, description=summary, epilog=examples, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False)
+        module.add_arguments(verb)
+        verb.add_argument("--json", action="store_true", help="print JSON, in bytes, seconds and FLOPs")
+        if getattr(module, "DRAWS", False):
+            verb.add_argument("--plot", metavar="FILE", help="also draw it, to a .png, .svg or .pdf file")
+        verb.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if "run" not in arguments:
+        parser.print_help()
+        return BAD_INPUT
+    try:
+        report = arguments.run(arguments)
+        if getattr(arguments, "plot", None):
+            report.save_plot(arguments.plot)
+        report.show(as_json=arguments.json)
+        sys.stdout.flush()
+    except Error as error:
+        print(f"gpuperf: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    for failure in report.failed_checks:
+        print(f"gpuperf: check failed: {printable(failure)}", file=sys.stderr)
+    return 1 if report.failed_checks else 0

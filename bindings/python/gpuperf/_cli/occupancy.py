@@ -1,0 +1,115 @@
+"""How many blocks of a kernel fit on an SM, what limits them, and what would lift the limit.
+
+examples:
+  gpuperf occupancy build.log -d h100 -t 256
+  nvcc -arch=sm_90 -Xptxas -v -c kernel.cu 2>&1 | gpuperf occupancy - -d h100 -t 256
+  gpuperf occupancy kernel.cubin -k gemm -d a100 -t 32x8 --dynamic-shared 64KiB --grid 1000
+  gpuperf occupancy --registers 168 --dynamic-shared 128KiB -t 256 -d all
+"""
+
+import argparse
+import contextlib
+import dataclasses
+import functools
+
+from .._device import Device
+from .._errors import ArgumentError, MissingFactError
+from .._kernel import Kernel, kernels_for, match_names, parse_kernels
+from .._occupancy import LaunchOptions, best_block_size, budget, issue_cycles, latency_cover, occupancy
+from . import options, units
+from .occupancy_view import Case, describe_case, draw_case, draw_cases, short_name, tabulate_cases
+from .report import Report, plain
+
+DRAWS = True
+KERNEL_FLAGS = {
+    "registers": (options.count, "per thread"),
+    "static_shared": (options.byte_count, "bytes per block"),
+    "barriers": (options.count, "the highest barrier id plus one (default 1)"),
+    "accumulator_registers": (options.count, "AMD's AGPRs"),
+    "scalar_registers": (options.count, "AMD's SGPRs"),
+    "tensor_memory_columns": (options.count, "columns that a block allocates"),
+    "max_threads": (options.count, "the launch bound"),
+    "warp_size": (options.count, "64 for wave64 code on RDNA"),
+}
+
+
+def carveout(text: str) -> LaunchOptions:
+    if text.endswith("%"):
+        return {"carveout_percent": round(100 * options.share(text))}
+    if text.isdigit() and 0 < int(text[:9]) <= 256:
+        raise argparse.ArgumentTypeError(f'"{text}" is ambiguous; write {text}% or {text}KiB')
+    return {"carveout_bytes": options.byte_count(text)}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE", help='a cubin, a build log, cuobjdump output or AMD assembly; "-" is standard input')
+    options.add_device_arguments(parser)
+    kernel = parser.add_argument_group("the kernel (numbers override the file's)")
+    kernel.add_argument("-k", "--kernel", metavar="NAME", help="any unambiguous part of its name (default: all)")
+    kernel.add_argument("--arch", help="the target of output that does not name its own (default: the device's)")
+    for name, (kind, text) in KERNEL_FLAGS.items():
+        kernel.add_argument("--" + name.replace("_", "-"), type=kind, metavar="N", help=text)
+    launch = parser.add_argument_group("the launch")
+    launch.add_argument("-t", "--threads", type=options.volume, help="256 or 32x8 (default: the best block size)")
+    launch.add_argument("--dynamic-shared", type=options.byte_count, default=0, metavar="BYTES", help="per block")
+    launch.add_argument("--shared-per-thread", type=options.byte_count, default=0, metavar="BYTES", help="dynamic shared memory that grows with the block")
+    launch.add_argument("--carveout", type=carveout, default={}, help="64KiB or 50%% (default: the largest)")
+    launch.add_argument("--no-opt-in", action="store_true", help="the kernel has not opted in to large shared memory")
+    launch.add_argument("--grid", type=options.volume, help="blocks, for waves and the tail")
+    launch.add_argument("--cluster", type=options.volume, help="blocks in a cluster")
+    more = parser.add_argument_group("more questions")
+    more.add_argument("--blocks", type=options.count, metavar="N", help="what may it use and keep N blocks?")
+    more.add_argument("--bytes-in-flight", type=options.byte_count, metavar="BYTES", help="is DRAM latency covered if each thread has this much loading at once?")
+    more.add_argument("--min-occupancy", type=options.share, metavar="SHARE", help="exit with 1 below this, as in 50%%")
+
+
+def kernels_on(gpu: Device, output: bytes | None, arguments: argparse.Namespace) -> list[Kernel]:
+    numbers = {name: getattr(arguments, name) for name in KERNEL_FLAGS if getattr(arguments, name) is not None}
+    if output is None:
+        if "registers" not in numbers or arguments.kernel:
+            raise ArgumentError("give a file of compiler output, or at least --registers")
+        return [Kernel(**numbers, arch=arguments.arch)]
+    source = "standard input" if arguments.file == "-" else arguments.file
+    kernels = parse_kernels(output, arch=arguments.arch or gpu.arch, source=source)
+    if arguments.kernel:
+        symbol = match_names((kernel.symbol for kernel in kernels), arguments.kernel)
+        kernels = [kernel for kernel in kernels if kernel.symbol == symbol]
+    return [dataclasses.replace(kernel, **numbers) for kernel in kernels_for(kernels, arguments.arch or gpu.arch)]
+
+
+def study(gpu: Device, kernel: Kernel, arguments: argparse.Namespace) -> Case:
+    launch: LaunchOptions = {"dynamic_shared": arguments.dynamic_shared, "shared_per_thread": arguments.shared_per_thread, "opt_in": not arguments.no_opt_in, "grid": arguments.grid, "cluster": arguments.cluster}
+    launch.update(arguments.carveout)
+    best = best_block_size(gpu, kernel, **launch)
+    threads = arguments.threads
+    if threads is None:
+        threads = kernel.required_threads or best.threads or gpu["sm.warp_size"]
+    answer = occupancy(gpu, kernel, threads, **launch)
+    if (arguments.grid or arguments.cluster) and answer.waves is None and len(arguments.device) == 1 and "all" not in arguments.device:
+        _ = gpu["sm.count"]  # raises the error that names what is missing
+    cover = None
+    if answer.can_launch:
+        with contextlib.nullcontext() if arguments.bytes_in_flight is not None else contextlib.suppress(MissingFactError):
+            cover = latency_cover(gpu, answer.warps_per_sm, bytes_per_thread=4 if arguments.bytes_in_flight is None else arguments.bytes_in_flight)
+    return Case(gpu, kernel, launch, answer, budget(gpu, kernel, threads, blocks=arguments.blocks, **launch), best, cover)
+
+
+def run(arguments: argparse.Namespace) -> Report:
+    gpus = options.open_devices(arguments, needs="sm.max_warps")
+    output = options.read_input(arguments.file) if arguments.file is not None else None
+    cases = [study(gpu, kernel, arguments) for gpu in gpus for kernel in kernels_on(gpu, output, arguments)]
+    results = [plain(case.answer) | {"kernel": case.kernel, "budget": case.budget, "best_block_size": case.best, "latency": case.cover, "issue_cycles": issue_cycles(case.gpu)} for case in cases]
+    report = Report({"results": results})
+    if len(cases) == 1:
+        describe_case(report, cases[0], chose_threads=arguments.threads is None, asked_latency=arguments.bytes_in_flight is not None)
+        report.draw = functools.partial(draw_case, cases[0])
+    else:
+        tabulate_cases(report, cases, with_budget=arguments.blocks is not None)
+        report.draw = functools.partial(draw_cases, cases)
+    report.caveats(caveat for case in cases for caveat in (case.answer.waves or case.answer).caveats)
+    report.failed_checks = [
+        f"{short_name(case.kernel)} reaches {units.percent(case.answer.occupancy)} on {case.gpu.id}, below {units.percent(arguments.min_occupancy)}"
+        for case in cases
+        if arguments.min_occupancy is not None and case.answer.occupancy < arguments.min_occupancy
+    ]
+    return report

@@ -1,0 +1,152 @@
+"""What a verb has to say, and how it reaches the terminal, JSON or a picture. Users' text is never markup."""
+
+import dataclasses
+import io
+import json
+import math
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .._errors import ArgumentError, FileError
+from .._results import Advice
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+#: Text, or pieces of text with a rich style each.
+Styled = str | list[tuple[str, str]]
+
+CAVEATS = {
+    "unverified": "rests on a device fact that is marked unverified",
+    "preliminary": "rests on preliminary figures",
+    "assumed": "follows a rule that no measurement confirms for this device",
+    "other_target": "is for code compiled for another architecture, whose register count may differ",
+}
+PLOT_FORMATS = ("png", "svg", "pdf")
+PLOT_STYLE = {
+    "text.parse_math": False,
+    "axes.formatter.use_mathtext": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "font.size": 10,
+}
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def plain(value: Any) -> Any:
+    """For JSON, which has no infinity: a limit that does not apply becomes null."""
+    if dataclasses.is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclasses.dataclass
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Styled]]
+    align: str  #: "<" or ">" for each column; the last stands for the rest
+
+
+@dataclasses.dataclass
+class Report:
+    data: Any
+    draw: "Callable[[Figure], None] | None" = None
+    failed_checks: list[str] = dataclasses.field(default_factory=list)
+    verbatim: str | None = None  #: printed instead of the blocks, for output that is a file
+    blocks: list[Styled | Table] = dataclasses.field(default_factory=list)
+
+    def say(self, text: Styled = "") -> None:
+        self.blocks.append(text)
+
+    def answer(self, text: str, *, good: bool = True) -> None:
+        self.say([(text, "bold" if good else "bold red")])
+
+    def heading(self, text: str) -> None:
+        self.say()
+        self.say([(text, "bold")])
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[Styled]], align: str = "<>") -> None:
+        self.blocks.append(Table(header, list(rows), align))
+
+    def advise(self, advice: Iterable[Advice | str], heading: str = "What to change") -> None:
+        for index, each in enumerate(advice):
+            if index == 0:
+                self.heading(heading)
+            self.say(f"  - {each}")
+
+    def caveats(self, caveats: Iterable[str]) -> None:
+        if notes := [CAVEATS.get(each, each) for each in dict.fromkeys(caveats)]:
+            self.say()
+            self.say([(f"This answer {', and '.join(notes)}.", "dim")])
+
+    def show(self, *, as_json: bool) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        if as_json:
+            print(json.dumps(plain(self.data), indent=2, allow_nan=False))
+        elif self.verbatim is not None:
+            sys.stdout.write(self.verbatim)
+        else:
+            _print_blocks(self.blocks)
+
+    def save_plot(self, path: str) -> None:
+        """Drawn in memory first, so that a failure leaves an existing file alone."""
+        import matplotlib
+        from matplotlib.figure import Figure
+
+        kind = Path(path).suffix.lower().lstrip(".")
+        if kind not in PLOT_FORMATS:
+            raise ArgumentError(f"--plot {path}: the name must end in .png, .svg or .pdf")
+        if self.draw is None:
+            raise ArgumentError("--plot: this answer has nothing to draw")
+        picture = io.BytesIO()
+        with matplotlib.rc_context(PLOT_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = Figure(figsize=(9, 5), dpi=120, layout="constrained")
+            self.draw(figure)
+            figure.savefig(picture, format=kind)
+        try:
+            Path(path).write_bytes(picture.getvalue())
+        except OSError as failure:
+            raise FileError(f"{path}: {failure.strerror}") from None
+
+
+def _print_blocks(blocks: Sequence[Styled | Table]) -> None:
+    import rich.console
+    import rich.padding
+    import rich.table
+    import rich.text
+
+    def text(content: Styled) -> rich.text.Text:
+        pieces = [(content, "")] if isinstance(content, str) else content
+        return rich.text.Text.assemble(*((printable(piece), style) for piece, style in pieces))
+
+    # In a pipe nothing is folded, so that grep finds whole lines.
+    console = rich.console.Console(highlight=False, width=None if sys.stdout.isatty() else 100_000)
+    with console.capture() as captured:
+        for block in blocks:
+            if not isinstance(block, Table):
+                console.print(text(block), soft_wrap=True)
+                continue
+            table = rich.table.Table(box=None, pad_edge=False, header_style="dim", show_header=any(block.header))
+            for index, title in enumerate(block.header):
+                is_right = block.align[min(index, len(block.align) - 1)] == ">"
+                table.add_column(text(title), justify="right" if is_right else "left", overflow="fold")
+            for row in block.rows:
+                table.add_row(*map(text, row))
+            console.print(rich.padding.Padding(table, (0, 0, 0, 2), expand=False))
+    sys.stdout.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()))

@@ -1,0 +1,64 @@
+"""Numbers as people read them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+
+def digits(value: float, count: int = 3) -> str:
+    """About `count` significant digits, without an exponent for everyday sizes."""
+    if not math.isfinite(value) or (value and not 1e-4 <= abs(value) < 1e15):
+        return f"{value:.{count}g}"
+    decimals = max(0, count - 1 - math.floor(math.log10(abs(value)))) if value else 0
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def _scaled(value: float, step: float, units: Sequence[str]) -> str:
+    index = 0
+    while abs(value) >= step * 0.9995 and index + 1 < len(units):
+        value, index = value / step, index + 1
+    return f"{digits(value)} {units[index]}"
+
+
+def decimal(value: float, unit: str) -> str:
+    return _scaled(value, 1000, [prefix + unit for prefix in ("", "k", "M", "G", "T", "P", "E")])
+
+
+def size(byte_count: float) -> str:
+    return _scaled(byte_count, 1024, ("B", "KiB", "MiB", "GiB", "TiB", "PiB"))
+
+
+def seconds(value: float) -> str:
+    return _scaled(value * 1e9, 1000, ("ns", "us", "ms", "s")) if value else "0"
+
+
+def percent(share: float) -> str:
+    return digits(100 * share) + "%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def fact(value: Any, dimension: str) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(fact(item, dimension) for item in value) or "none"
+    if isinstance(value, bool | str):
+        return {True: "yes", False: "no"}.get(value, str(value)) if isinstance(value, bool) else value
+    if dimension == "bytes":
+        return size(value)
+    scale, unit = {"bytes_per_second": (1e9, " GB/s"), "flops_per_second": (1e12, " TFLOP/s"), "hertz": (1e6, " MHz"), "watts": (1, " W"), "seconds": (1e-6, " us")}.get(dimension, (1, ""))
+    return digits(value / scale, 4) + unit
+
+
+def log_axis(axis: Any, label: Any = digits) -> None:
+    """Plain tick labels for a logarithmic axis, since matplotlib's own are math markup."""
+    from matplotlib.ticker import NullFormatter
+
+    axis.set_major_formatter(lambda value, _: label(value))
+    axis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,282 @@
+"""Occupancy: resident blocks, their limits, and the inverse questions."""
+
+import ctypes
+import dataclasses
+import math
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from . import _abi
+from ._device import Device, DeviceLike, device, handle_of
+from ._device import devices as all_devices
+from ._errors import ArgumentError, MissingFactError
+from ._kernel import Kernel
+from ._library import UNLIMITED_COUNT, Handle, ask, call, integer, struct
+from ._results import Advice, ask_advice, expect, flag_words, result
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+    from typing_extensions import Unpack
+
+#: A limit that does not apply. It is larger than any other, so min() works.
+UNLIMITED = math.inf
+
+_FLAGS = _abi.LaunchFlag
+_SHARED_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_uint32, ctypes.c_void_p)
+
+
+class LaunchOptions(TypedDict, total=False):
+    """The keywords that describe a launch, beside `threads`."""
+
+    dynamic_shared: int  #: bytes for each block
+    shared_per_thread: int  #: dynamic bytes added for each thread
+    carveout_bytes: int | None  #: the preferred shared memory per SM; the default is the largest
+    carveout_percent: int | None  #: the same, as CUDA takes it
+    opt_in: bool  #: False if the kernel has not opted in to large dynamic shared memory
+    cluster: int | None  #: blocks in a cluster
+    grid: int | None  #: blocks in the grid
+
+
+@dataclasses.dataclass(frozen=True)
+class Waves:
+    """How a grid spreads over a device. The last four fields are None without a grid that can launch."""
+
+    blocks_per_wave: int
+    resident_clusters: int
+    caveats: tuple[str, ...]
+    waves: float | None
+    tail_blocks: int | None
+    tail_efficiency: float | None
+    efficiency: float | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Occupancy:
+    """What one SM holds. `limits` are the blocks that each resource alone allows; `limiters` are those that bind."""
+
+    device: str
+    threads: int
+    blocks_per_sm: int
+    warps_per_sm: int
+    occupancy: float
+    limiters: tuple[str, ...]
+    limits: dict[str, float]
+    shared_bytes_per_block: int
+    shared_bytes_per_sm: int
+    needs_opt_in: bool
+    advice: tuple[Advice, ...]  #: why it cannot launch, or else what to change
+    waves: Waves | None  #: None on a device without an SM count
+    caveats: tuple[str, ...]
+
+    @property
+    def can_launch(self) -> bool:
+        return self.blocks_per_sm > 0
+
+
+@dataclasses.dataclass(frozen=True)
+class Occupancies:
+    """Columns of answers, in the shape that the inputs broadcast to."""
+
+    blocks_per_sm: "NDArray[np.int32]"
+    warps_per_sm: "NDArray[np.int32] | None"
+
+
+@dataclasses.dataclass(frozen=True)
+class BlockSize:
+    """The block size that keeps the most threads resident; 0 threads if none can launch."""
+
+    threads: int
+    blocks_per_sm: int
+    occupancy: float
+    grid_blocks: int | None  #: the smallest grid that fills the device
+
+
+@dataclasses.dataclass(frozen=True)
+class Budget:
+    """The most that a kernel may use and keep `blocks` per SM. The figures are None if there are `obstacles`."""
+
+    blocks: int
+    obstacles: tuple[str, ...]
+    max_registers: int | None
+    max_shared_bytes: int | None
+    max_dynamic_shared_bytes: int | None
+    blocks_past_registers: int | None
+    blocks_past_shared: int | None
+
+
+@dataclasses.dataclass(frozen=True)
+class LatencyCover:
+    """Little's law for DRAM. `bandwidth_share` is 1 where the resident warps cover the latency."""
+
+    bandwidth_share: float
+    latency_seconds: float
+    bytes_needed_per_sm: float
+    bytes_in_flight_per_sm: float
+    warps_needed: float
+    bytes_needed_per_thread: float
+    caveats: tuple[str, ...]
+
+
+def launch_struct(threads: int | None, options: LaunchOptions) -> _abi.Launch:
+    if unknown := options.keys() - LaunchOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword {min(unknown)!r}; a launch has {', '.join(LaunchOptions.__annotations__)}")
+    in_bytes, in_percent = options.get("carveout_bytes"), options.get("carveout_percent")
+    flags = _FLAGS.CARVEOUT_BYTES.value * (in_bytes is not None) | _FLAGS.CARVEOUT_PERCENT.value * (in_percent is not None)
+    for name in ("grid", "cluster"):
+        if options.get(name) == 0:
+            raise ArgumentError(f"{name} is 0; it has at least one block")
+    return struct(
+        _abi.Launch,
+        threads=threads,
+        dynamic_shared_bytes=options.get("dynamic_shared"),
+        dynamic_shared_bytes_per_thread=options.get("shared_per_thread"),
+        carveout=in_percent if in_bytes is None else in_bytes,
+        flags=flags | _FLAGS.NO_OPT_IN.value * (not options.get("opt_in", True)),
+        cluster_blocks=options.get("cluster"),
+        grid_blocks=options.get("grid"),
+    )
+
+
+def _kernel_handle(kernel: Kernel) -> Handle:
+    return expect(kernel, Kernel, "kernel")._handle
+
+
+def _waves(gpu: Device, kernel: Kernel, launch: _abi.Launch) -> Waves | None:
+    try:
+        raw = ask("occupancy_waves", _abi.Waves, gpu._handle, kernel._handle, launch)
+    except MissingFactError:
+        return None
+    return result(Waves, raw, **dict.fromkeys(() if raw.tail_blocks else ("waves", "tail_blocks", "tail_efficiency", "efficiency")))
+
+
+def _occupancy(raw: _abi.Occupancy, gpu: Device, kernel: Kernel, launch: _abi.Launch) -> Occupancy:
+    limits = {name.lower(): getattr(raw, "limit_" + name.lower()) for name in _abi.Limiter.__members__}
+    return result(
+        Occupancy,
+        raw,
+        device=gpu.id,
+        threads=launch.threads,
+        limits={name: UNLIMITED if blocks == UNLIMITED_COUNT else blocks for name, blocks in limits.items()},
+        limiters=flag_words(_abi.Limiter, raw.limiters),
+        needs_opt_in=bool(raw.needs_opt_in),
+        advice=ask_advice("occupancy_advise", gpu._handle, kernel._handle, launch),
+        waves=_waves(gpu, kernel, launch),
+    )
+
+
+def occupancy(gpu: DeviceLike, kernel: Kernel, threads: int, **launch: "Unpack[LaunchOptions]") -> Occupancy:
+    """Resident blocks, every limit, and what would lift it. A launch that cannot work gives 0 blocks and says why."""
+    opened, raw_launch = device(gpu), launch_struct(threads, launch)
+    raw = ask("occupancy_compute", _abi.Occupancy, opened._handle, _kernel_handle(kernel), raw_launch)
+    return _occupancy(raw, opened, kernel, raw_launch)
+
+
+def occupancy_across(kernel: Kernel, threads: int, *, devices: Iterable[DeviceLike] | None = None, **launch: "Unpack[LaunchOptions]") -> dict[str, Occupancy]:
+    """On which devices a kernel fits: its occupancy by device id. The default is every device with SM limits."""
+    opened = [each for each in all_devices() if "sm.max_warps" in each] if devices is None else list(map(device, devices))
+    raw_launch = launch_struct(threads, launch)
+    handles = (ctypes.c_void_p * len(opened))(*(each._handle._as_parameter_ for each in opened))
+    answers = (_abi.Occupancy * len(opened))()
+    call("occupancy_across", handles, len(opened), _kernel_handle(kernel), raw_launch, answers, ctypes.sizeof(_abi.Occupancy))
+    return {each.id: _occupancy(raw, each, kernel, raw_launch) for each, raw in zip(opened, answers, strict=True)}
+
+
+def int32_columns(given: dict[str, Any]) -> tuple[tuple[int, ...], "dict[str, NDArray[np.int32]]"]:
+    """Columns broadcast to one shape. Contiguous int32 arrays of that shape pass without a copy."""
+    import numpy as np
+
+    arrays = {}
+    for name, values in given.items():
+        if values is None:
+            continue
+        try:
+            array = np.asarray(values)
+        except ValueError:
+            raise ArgumentError(f"{name} has rows of different lengths") from None
+        if array.dtype != np.int32:
+            if array.dtype.kind not in "iuf" or not np.all((array == np.floor(array)) & (np.abs(array.astype(float)) < 2**31)):
+                raise ArgumentError(f"{name} must hold whole numbers below 2^31")
+            array = array.astype(np.int32)
+        arrays[name] = array
+    shapes = {array.shape for array in arrays.values()}
+    try:
+        shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+    except ValueError:
+        described = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        raise ArgumentError(f"the columns have shapes that do not go together: {described}") from None
+    return shape, {name: np.ascontiguousarray(array if array.shape == shape else np.broadcast_to(array, shape)) for name, array in arrays.items()}
+
+
+def occupancy_many(
+    gpu: DeviceLike,
+    *,
+    threads: "ArrayLike",
+    registers: "ArrayLike | None" = None,
+    dynamic_shared: "ArrayLike | None" = None,
+    static_shared: "ArrayLike | None" = None,
+    barriers: "ArrayLike | None" = None,
+    kernel: Kernel | None = None,
+    carveout_bytes: int | None = None,
+    opt_in: bool = True,
+    warps: bool = False,
+) -> Occupancies:
+    """Resident blocks of many candidates. The columns broadcast; `kernel` supplies those left out.
+
+    `warps=True` fills `warps_per_sm` too.
+    """
+    import numpy as np
+
+    shape, columns = int32_columns({"threads": threads, "registers": registers, "dynamic_shared_bytes": dynamic_shared, "static_shared_bytes": static_shared, "barriers": barriers})
+    answer = Occupancies(np.empty(shape, np.int32), np.empty(shape, np.int32) if warps else None)
+    candidates = struct(_abi.Candidates, count=answer.blocks_per_sm.size)
+    for name, array in (columns | vars(answer)).items():
+        if array is not None:
+            setattr(candidates, name, array.ctypes.data)
+    launch = None if carveout_bytes is None and opt_in else launch_struct(None, {"carveout_bytes": carveout_bytes, "opt_in": opt_in})
+    call("occupancy_many", handle_of(gpu), None if kernel is None else _kernel_handle(kernel), launch, candidates)
+    return answer
+
+
+def best_block_size(gpu: DeviceLike, kernel: Kernel, *, max_threads: int | None = None, shared_for_threads: Callable[[int], int] | None = None, **launch: "Unpack[LaunchOptions]") -> BlockSize:
+    """The block size that keeps the most threads resident. `shared_for_threads` gives added dynamic shared bytes."""
+    failures: list[BaseException] = []
+
+    def shared_bytes(threads: int, _: int) -> int:
+        try:  # an exception cannot cross C
+            return integer(shared_for_threads(threads), "the result of shared_for_threads") if shared_for_threads else 0
+        except BaseException as failure:
+            failures.append(failure)
+            return 0
+
+    callback = _SHARED_CALLBACK(shared_bytes) if shared_for_threads else None
+    raw = ask("occupancy_block_size", _abi.BlockSize, handle_of(gpu), _kernel_handle(kernel), launch_struct(max_threads, launch), callback, None)
+    if failures:
+        raise failures[0]
+    return result(BlockSize, raw, grid_blocks=raw.grid_blocks or None)
+
+
+def budget(gpu: DeviceLike, kernel: Kernel, threads: int, *, blocks: int | None = None, **launch: "Unpack[LaunchOptions]") -> Budget:
+    """The most registers and shared memory that keep `blocks` per SM; by default those of now: the nearest cliff."""
+    wanted = 0 if blocks is None else integer(blocks, "blocks", range(1, UNLIMITED_COUNT))
+    raw = ask("occupancy_budget", _abi.Budget, handle_of(gpu), _kernel_handle(kernel), launch_struct(threads, launch), wanted)
+    unknown = [field.name for field in dataclasses.fields(Budget)[2:] if raw.obstacles]
+    return result(Budget, raw, obstacles=flag_words(_abi.Limiter, raw.obstacles), **dict.fromkeys(unknown))
+
+
+def latency_cover(gpu: DeviceLike, warps_per_sm: int, *, bytes_per_thread: float = 4) -> LatencyCover:
+    """Whether these warps cover DRAM latency when each thread keeps `bytes_per_thread` of loads in flight."""
+    return result(LatencyCover, ask("occupancy_latency", _abi.LatencyCover, handle_of(gpu), warps_per_sm, bytes_per_thread))
+
+
+def issue_cycles(gpu: DeviceLike) -> dict[str, float | None]:
+    """Cycles for which a warp instruction holds each unit of a sub-core; None where the device does not say."""
+    handle, cycles = handle_of(gpu), ctypes.c_double()
+    answer: dict[str, float | None] = {}
+    for pipe in _abi.Pipe:
+        try:
+            call("occupancy_issue_cycles", handle, pipe, ctypes.byref(cycles), None)
+            answer[pipe.name.lower()] = cycles.value
+        except MissingFactError:
+            answer[pipe.name.lower()] = None
+    return answer
