@@ -1,0 +1,50 @@
+/* Random launches, and the cuda_occupancy.h query on them that other times are measured against. */
+#ifndef GPUPERF_BENCH_HEADER_QUERY_H
+#define GPUPERF_BENCH_HEADER_QUERY_H
+
+#include "support/cuda_header.h"
+#include "support/random.h"
+
+#include <string.h>
+
+enum { KERNELS = 4096, LAUNCHES = 16 * KERNELS };
+
+/* Launch i is of kernel i % KERNELS. There are too many for a branch predictor to learn. */
+static struct {
+    int32_t threads[LAUNCHES], registers[LAUNCHES], dynamic_bytes[LAUNCHES];
+    cudaOccFuncAttributes attributes[KERNELS];
+    cudaOccDeviceProp properties;
+    cudaOccDeviceState state;
+} inputs;
+
+/* The architecture is a run-time value, as it is for a real caller, so the compiler cannot specialise the header. */
+static inline void make_inputs(const char *architecture)
+{
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof CUDA_ARCHITECTURES / sizeof CUDA_ARCHITECTURES[0]; i++) {
+        if (strcmp(CUDA_ARCHITECTURES[i].name, architecture) == 0)
+            inputs.properties = cuda_properties(&CUDA_ARCHITECTURES[i]);
+    }
+    inputs.state = (cudaOccDeviceState){CACHE_PREFER_NONE, SHAREDMEM_CARVEOUT_DEFAULT};
+    __asm__ volatile("" : : "r"(&inputs) : "memory");
+    for (size_t i = 0; i < LAUNCHES; i++) {
+        inputs.threads[i] = 32 * (int32_t)random_in(&seed, 1, 32);
+        inputs.registers[i] = i < KERNELS ? (int32_t)random_in(&seed, 16, 255) : inputs.registers[i % KERNELS];
+        inputs.dynamic_bytes[i] = (int32_t)(random_in(&seed, 0, 96 << 10) >> random_in(&seed, 0, 4));
+        inputs.attributes[i % KERNELS] = cuda_attributes(inputs.registers[i], 0, 1);
+    }
+}
+
+static inline uint64_t header_queries(void)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < LAUNCHES; i++) {
+        cudaOccResult result;
+        if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &inputs.properties, &inputs.attributes[i % KERNELS], &inputs.state,
+                                                    inputs.threads[i], (size_t)inputs.dynamic_bytes[i]) == CUDA_OCC_SUCCESS)
+            sum += (uint64_t)result.activeBlocksPerMultiprocessor;
+    }
+    return sum;
+}
+
+#endif

@@ -1,0 +1,39 @@
+"""gpuperf.occupancy_many on NumPy arrays, against cuda_occupancy.h in C on the same inputs.
+
+usage: occupancy_numpy.py FOLDER_OF_BENCH_PROGRAMS
+"""
+
+import statistics
+import subprocess
+import sys
+import timeit
+from pathlib import Path
+
+import numpy as np
+
+import gpuperf as gp
+
+TARGET = 30
+
+
+def main() -> int:
+    program = Path(sys.argv[1], "bench_occupancy")
+    if not program.exists():
+        print("occupancy from Python: skipped, since cuda_occupancy.h is not installed")
+        return 0
+    head, *rows = subprocess.run([program, "sm_90", "dump"], check=True, capture_output=True, text=True).stdout.splitlines()
+    header_ns, header_sum = map(float, head.split())
+    threads, registers, shared = np.loadtxt(rows, dtype=np.int32).T.copy()
+    gpu = gp.device("sm_90")
+
+    def ask() -> gp.Occupancies:
+        return gp.occupancy_many(gpu, threads=threads, registers=registers, dynamic_shared=shared)
+
+    ours_ns = statistics.median(timeit.repeat(ask, number=1, repeat=201)) * 1e9 / len(rows)
+    met = header_ns / ours_ns >= TARGET and ask().blocks_per_sm.sum() == header_sum
+    print(f"{'occupancy, NumPy columns, per candidate':46} {ours_ns:10.2f} ns  peer {header_ns:10.1f} ns {header_ns / ours_ns:7.1f} times faster  target {TARGET:<4} {'ok' if met else 'MISSED'}")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,21 @@
+# Also a project of its own: it then uses an installed libgpuperf, or the source tree named by GPUPERF_SOURCE_DIR.
+cmake_minimum_required(VERSION 3.21)
+project(gpuperf_examples C CXX)
+
+if(GPUPERF_SOURCE_DIR)
+  if(PROJECT_IS_TOP_LEVEL)
+    add_subdirectory(${GPUPERF_SOURCE_DIR} gpuperf)
+  endif()
+elseif(NOT TARGET gpuperf::gpuperf)
+  find_package(gpuperf REQUIRED)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE gpuperf::gpuperf)
+endforeach()
+
+add_executable(occupancy_static occupancy.c)
+target_link_libraries(occupancy_static PRIVATE gpuperf::static)
