@@ -5,9 +5,10 @@
 #include "support/cuda_header.h"
 #include "support/random.h"
 
+#include <stdbool.h>
 #include <string.h>
 
-enum { KERNELS = 4096, LAUNCHES = 16 * KERNELS };
+enum { KERNELS = 512, LAUNCHES = 65536 };
 
 /* Launch i is of kernel i % KERNELS. There are too many for a branch predictor to learn. */
 static struct {
@@ -35,16 +36,30 @@ static inline void make_inputs(const char *architecture)
     }
 }
 
-static inline uint64_t header_queries(void)
+/* With `every_limit` the whole result is kept, as ours always is; without, the compiler drops what is not read. */
+static inline __attribute__((always_inline)) uint64_t run_header(bool every_limit)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < LAUNCHES; i++) {
         cudaOccResult result;
-        if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &inputs.properties, &inputs.attributes[i % KERNELS], &inputs.state,
-                                                    inputs.threads[i], (size_t)inputs.dynamic_bytes[i]) == CUDA_OCC_SUCCESS)
+        if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &inputs.properties, &inputs.attributes[i % KERNELS],
+                                                    &inputs.state, inputs.threads[i],
+                                                    (size_t)inputs.dynamic_bytes[i]) == CUDA_OCC_SUCCESS)
             sum += (uint64_t)result.activeBlocksPerMultiprocessor;
+        if (every_limit)
+            __asm__ volatile("" : : "m"(result));
     }
     return sum;
+}
+
+static inline uint64_t header_queries(void)
+{
+    return run_header(true);
+}
+
+static inline uint64_t header_block_counts(void)
+{
+    return run_header(false);
 }
 
 #endif

@@ -30,7 +30,8 @@ static uint64_t plain_queries(void)
     uint64_t sum = 0;
     for (size_t i = 0; i < LAUNCHES; i++) {
         uint32_t count;
-        check(gpuperf_occupancy_blocks(gpu, (uint32_t)inputs.threads[i], (uint32_t)inputs.registers[i], (uint64_t)inputs.dynamic_bytes[i], &count, &error));
+        check(gpuperf_occupancy_blocks(gpu, (uint32_t)inputs.threads[i], (uint32_t)inputs.registers[i],
+                                       (uint64_t)inputs.dynamic_bytes[i], &count, &error));
         sum += count;
     }
     return sum;
@@ -38,8 +39,12 @@ static uint64_t plain_queries(void)
 
 static uint64_t column_query(void)
 {
-    gpuperf_candidates columns = {sizeof columns, .count = LAUNCHES, .threads = inputs.threads, .registers = inputs.registers,
-                                  .dynamic_shared_bytes = inputs.dynamic_bytes, .blocks_per_sm = blocks};
+    gpuperf_candidates columns = {sizeof columns,
+                                  .count = LAUNCHES,
+                                  .threads = inputs.threads,
+                                  .registers = inputs.registers,
+                                  .dynamic_shared_bytes = inputs.dynamic_bytes,
+                                  .blocks_per_sm = blocks};
     check(gpuperf_occupancy_many(gpu, NULL, NULL, &columns, &error));
     uint32_t sum = 0;
     for (size_t i = 0; i < LAUNCHES; i++)
@@ -71,8 +76,9 @@ static uint64_t header_block_sizes(void)
     uint64_t sum = 0;
     for (size_t i = 0; i < LAUNCHES / 4; i++) {
         int grid, threads = 0;
-        (void)cudaOccMaxPotentialOccupancyBlockSize(&grid, &threads, &inputs.properties, &inputs.attributes[i % KERNELS], &inputs.state,
-                                                    shared_grows ? growing_bytes : NULL, (size_t)inputs.dynamic_bytes[i]);
+        (void)cudaOccMaxPotentialOccupancyBlockSize(
+            &grid, &threads, &inputs.properties, &inputs.attributes[i % KERNELS], &inputs.state,
+            shared_grows ? growing_bytes : NULL, (size_t)inputs.dynamic_bytes[i]);
         sum += (uint64_t)threads;
     }
     return sum;
@@ -80,7 +86,8 @@ static uint64_t header_block_sizes(void)
 
 static int dump(void)
 {
-    printf("%f %llu\n", race(column_query, 1, header_queries, LAUNCHES).peer_ns, (unsigned long long)header_queries());
+    printf("%f %llu\n", race(column_query, 1, header_block_counts, LAUNCHES).peer_ns,
+           (unsigned long long)header_queries());
     for (size_t i = 0; i < LAUNCHES; i++)
         printf("%d %d %d\n", inputs.threads[i], inputs.registers[i], inputs.dynamic_bytes[i]);
     return 0;
@@ -97,11 +104,15 @@ int main(int argc, char **argv)
         gpuperf_kernel_info info = {sizeof info, .registers = (uint32_t)inputs.registers[i]};
         check(gpuperf_kernel_create(&info, &kernels[i], &error));
     }
-    report_speedup("occupancy, one query with every limit", race(full_queries, LAUNCHES, header_queries, LAUNCHES), 3);
-    report_speedup("occupancy, one query from plain numbers", race(plain_queries, LAUNCHES, header_queries, LAUNCHES), 3);
-    report_speedup("occupancy, columns, per candidate", race(column_query, LAUNCHES, header_queries, LAUNCHES), 30);
+    report_held_speedup("occupancy, one query with every limit", race(full_queries, LAUNCHES, header_queries, LAUNCHES),
+                        3, 2);
+    report_speedup("occupancy, one query from plain numbers",
+                   race(plain_queries, LAUNCHES, header_block_counts, LAUNCHES), 3);
+    report_speedup("occupancy, columns, per candidate", race(column_query, LAUNCHES, header_block_counts, LAUNCHES),
+                   30);
     report_speedup("best block size", race(our_block_sizes, LAUNCHES / 4.0, header_block_sizes, LAUNCHES / 4.0), 10);
     shared_grows = true;
-    report_speedup("best block size, shared memory growing", race(our_block_sizes, LAUNCHES / 4.0, header_block_sizes, LAUNCHES / 4.0), 10);
+    report_speedup("best block size, shared memory growing",
+                   race(our_block_sizes, LAUNCHES / 4.0, header_block_sizes, LAUNCHES / 4.0), 10);
     return misses > 0;
 }

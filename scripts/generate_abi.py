@@ -61,15 +61,27 @@ def write_struct(name: str, body: str, scalars: dict[str, str]) -> str:
     for declaration in body.split(";")[:-1]:
         kind, field, length = split_declaration(declaration)
         element = ctype(kind, scalars)
-        hint = {"c_double": "float", "c_char": "bytes", "c_char_p": "bytes | None", "c_void_p": "Any"}.get(element, "int")
+        hint = {"c_double": "float", "c_char": "bytes", "c_char_p": "bytes | None", "c_void_p": "Any"}.get(
+            element, "int"
+        )
         hints.append(f"    {field}: {'Any' if length and element != 'c_char' else hint}")
         fields.append(f'        ("{field}", c.{element}{f" * {length}" if length else ""}),')
-    return "\n".join([f"class {class_name(name)}(c.Structure):", f'    """{name}"""', "", *hints, "    _fields_ = (", *fields, "    )"])
+    return "\n".join(
+        [
+            f"class {class_name(name)}(c.Structure):",
+            f'    """{name}"""',
+            "",
+            *hints,
+            "    _fields_ = (",
+            *fields,
+            "    )",
+        ]
+    )
 
 
 def write_signature(result: str, name: str, parameters: str, scalars: dict[str, str]) -> str:
     named = [split_declaration(each)[:2] for each in parameters.split(",") if each.strip() != "void"]
-    listed = "".join(f' {parameter}:{ctype(kind, scalars).removeprefix("c_")}' for kind, parameter in named)
+    listed = "".join(f" {parameter}:{ctype(kind, scalars).removeprefix('c_')}" for kind, parameter in named)
     returned = "status" if "gpuperf_status" in result else ctype(result, scalars).removeprefix("c_")
     return f'    "{name}": "{returned}{listed}",'
 
@@ -78,13 +90,15 @@ def generate() -> str:
     text = read_headers()
     scalars = SCALARS | {alias: SCALARS[base] for base, alias in re.findall(r"typedef (u?int32_t) (\w+);", text)}
     parts = [write_enum(*found) for found in re.findall(r"enum (\w+) \{(.*?)\}", text, flags=re.DOTALL)]
-    parts += [write_struct(*found, scalars) for found in re.findall(r"typedef struct (\w+) \{(.*?)\}", text, flags=re.DOTALL)]
+    parts += [
+        write_struct(*found, scalars) for found in re.findall(r"typedef struct (\w+) \{(.*?)\}", text, flags=re.DOTALL)
+    ]
     functions = re.findall(r"GPUPERF_API\s+([^;(]*?)(\w+)\((.*?)\);", text, flags=re.DOTALL)
     signatures = "\n".join(write_signature(*function, scalars) for function in functions)
     parts.append(f"# The result, then each parameter with its ctypes type.\nSIGNATURES = {{\n{signatures}\n}}")
     head = (
         '"""The C interface. Written by scripts/generate_abi.py from include/gpuperf; do not edit."""\n\n'
-        "# ruff: noqa: E501\nimport ctypes as c\nfrom enum import IntEnum, IntFlag\nfrom typing import Any"
+        "import ctypes as c\nfrom enum import IntEnum, IntFlag\nfrom typing import Any"
     )
     return "\n\n\n".join([head, *parts]) + "\n"
 

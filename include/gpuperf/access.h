@@ -66,16 +66,16 @@ typedef struct gpuperf_banks {
 
 /** The cost in global memory, summed over all requests. */
 typedef struct gpuperf_sectors {
-    uint32_t size;           /**< sizeof this struct. */
-    gpuperf_caveats caveats; /**< What the answer rests on. */
-    uint64_t requests;       /**< Warp instructions with an active lane. */
-    uint64_t sectors;        /**< Distinct sectors of each request. */
-    uint64_t lines;          /**< Distinct cache lines of each request. */
-    uint64_t bytes_used;     /**< Distinct bytes of each request. */
-    uint64_t bytes_moved;    /**< Bytes of the sectors. */
-    uint64_t ideal_sectors;  /**< Sectors if each request's bytes were adjacent and aligned. */
-    uint64_t worst_request;  /**< The first with the most sectors over its ideal: iteration x warps + warp. */
-    uint32_t worst_sectors;  /**< Of that request. */
+    uint32_t size;                /**< sizeof this struct. */
+    gpuperf_caveats caveats;      /**< What the answer rests on. */
+    uint64_t requests;            /**< Warp instructions with an active lane. */
+    uint64_t sectors;             /**< Distinct sectors of each request. */
+    uint64_t lines;               /**< Distinct cache lines of each request. */
+    uint64_t bytes_used;          /**< Distinct bytes of each request. */
+    uint64_t bytes_moved;         /**< Bytes of the sectors. */
+    uint64_t ideal_sectors;       /**< Sectors if each request's bytes were adjacent and aligned. */
+    uint64_t worst_request;       /**< The first with the most sectors over its ideal: iteration x warps + warp. */
+    uint32_t worst_sectors;       /**< Of that request. */
     uint32_t worst_ideal_sectors; /**< Of that request. */
 } gpuperf_sectors;
 /** Defaults. */
@@ -102,13 +102,13 @@ enum gpuperf_space_values {
 
 /** One active lane of a request. Lanes of one phase and bank, in different wavefronts, collide. */
 typedef struct gpuperf_lane {
-    uint32_t size;    /**< sizeof this struct. */
-    uint32_t lane;    /**< Its number in the warp. */
-    uint64_t address; /**< In bytes. */
-    uint32_t phase;   /**< Shared: the group of lanes that it is served with. */
-    uint32_t bank;    /**< Shared: the first bank that it touches. */
+    uint32_t size;      /**< sizeof this struct. */
+    uint32_t lane;      /**< Its number in the warp. */
+    uint64_t address;   /**< In bytes. */
+    uint32_t phase;     /**< Shared: the group of lanes that it is served with. */
+    uint32_t bank;      /**< Shared: the first bank that it touches. */
     uint32_t wavefront; /**< Shared: which of its phase's wavefronts serves it. */
-    uint32_t sector;  /**< Global: the rank of its sector among those of the request. */
+    uint32_t sector;    /**< Global: the rank of its sector among those of the request. */
 } gpuperf_lane;
 /** Defaults. */
 #define GPUPERF_LANE_INIT GPUPERF_INIT(gpuperf_lane)

@@ -13,36 +13,36 @@ typedef int32_t gpuperf_advice_code;
 /** Values of ::gpuperf_advice_code, each with the meaning of its `values` in order. */
 enum gpuperf_advice_code_values {
     /* Why a launch cannot work. */
-    GPUPERF_ADVICE_TOO_MANY_THREADS = 100,         /**< Threads; the device's limit. */
-    GPUPERF_ADVICE_OVER_LAUNCH_BOUNDS = 101,       /**< Threads; the kernel's bound. */
-    GPUPERF_ADVICE_NOT_REQUIRED_THREADS = 102,     /**< Threads; the number that the kernel requires. */
-    GPUPERF_ADVICE_TOO_MANY_REGISTERS = 103,       /**< Registers per thread; the limit. */
-    GPUPERF_ADVICE_BLOCK_REGISTERS = 104,          /**< Threads; registers; the most registers; the most threads. */
-    GPUPERF_ADVICE_TOO_MUCH_SHARED = 105,          /**< Static bytes; dynamic bytes; the limit. */
-    GPUPERF_ADVICE_SHARED_NOT_OPTED_IN = 106,      /**< Bytes; the limit without opt-in; the limit with it. */
-    GPUPERF_ADVICE_TOO_MANY_BARRIERS = 107,        /**< Barriers; the limit. */
-    GPUPERF_ADVICE_TOO_MUCH_TENSOR_MEMORY = 108,   /**< Columns; those that the device has. */
-    GPUPERF_ADVICE_TOO_MANY_ACCUMULATORS = 109,    /**< Accumulator registers; the limit. */
-    GPUPERF_ADVICE_TOO_MANY_SCALARS = 110,         /**< Scalar registers. */
-    GPUPERF_ADVICE_OTHER_VENDOR = 111,             /**< No values. */
-    GPUPERF_ADVICE_WARP_SIZE = 112,                /**< The kernel's warp size; the device's. */
-    GPUPERF_ADVICE_CLUSTER_TOO_LARGE = 113,        /**< Blocks; the limit. */
-    GPUPERF_ADVICE_GRID_NOT_CLUSTERS = 114,        /**< Blocks of the grid; blocks of a cluster. */
-    GPUPERF_ADVICE_CLUSTER_NOT_REQUIRED = 115,     /**< Blocks of a cluster; the number that the kernel requires. */
+    GPUPERF_ADVICE_TOO_MANY_THREADS = 100,       /**< Threads; the device's limit. */
+    GPUPERF_ADVICE_OVER_LAUNCH_BOUNDS = 101,     /**< Threads; the kernel's bound. */
+    GPUPERF_ADVICE_NOT_REQUIRED_THREADS = 102,   /**< Threads; the number that the kernel requires. */
+    GPUPERF_ADVICE_TOO_MANY_REGISTERS = 103,     /**< Registers per thread; the limit. */
+    GPUPERF_ADVICE_BLOCK_REGISTERS = 104,        /**< Threads; registers; the most registers; the most threads. */
+    GPUPERF_ADVICE_TOO_MUCH_SHARED = 105,        /**< Static bytes; dynamic bytes; the limit. */
+    GPUPERF_ADVICE_SHARED_NOT_OPTED_IN = 106,    /**< Bytes; the limit without opt-in; the limit with it. */
+    GPUPERF_ADVICE_TOO_MANY_BARRIERS = 107,      /**< Barriers; the limit. */
+    GPUPERF_ADVICE_TOO_MUCH_TENSOR_MEMORY = 108, /**< Columns; those that the device has. */
+    GPUPERF_ADVICE_TOO_MANY_ACCUMULATORS = 109,  /**< Accumulator registers; the limit. */
+    GPUPERF_ADVICE_TOO_MANY_SCALARS = 110,       /**< Scalar registers. */
+    GPUPERF_ADVICE_OTHER_VENDOR = 111,           /**< No values. */
+    GPUPERF_ADVICE_WARP_SIZE = 112,              /**< The kernel's warp size; the device's. */
+    GPUPERF_ADVICE_CLUSTER_TOO_LARGE = 113,      /**< Blocks; the limit. */
+    GPUPERF_ADVICE_GRID_NOT_CLUSTERS = 114,      /**< Blocks of the grid; blocks of a cluster. */
+    GPUPERF_ADVICE_CLUSTER_NOT_REQUIRED = 115,   /**< Blocks of a cluster; the number that the kernel requires. */
     /* What would raise occupancy. */
-    GPUPERF_ADVICE_FEWER_REGISTERS = 200,          /**< Registers to reach; registers now; blocks then. */
-    GPUPERF_ADVICE_LESS_SHARED = 201,              /**< Bytes to reach; bytes now; blocks then. */
+    GPUPERF_ADVICE_FEWER_REGISTERS = 200,            /**< Registers to reach; registers now; blocks then. */
+    GPUPERF_ADVICE_LESS_SHARED = 201,                /**< Bytes to reach; bytes now; blocks then. */
     GPUPERF_ADVICE_FEWER_REGISTERS_AND_SHARED = 202, /**< Registers to reach; bytes to reach; blocks then. */
-    GPUPERF_ADVICE_OTHER_BLOCK_SIZE = 203,         /**< Threads; occupancy then; occupancy now. */
-    GPUPERF_ADVICE_LARGER_CARVEOUT = 204,          /**< Bytes now; blocks with the largest carveout. */
-    GPUPERF_ADVICE_FEWER_BARRIERS = 205,           /**< Barriers to reach; barriers now; blocks then. */
-    GPUPERF_ADVICE_LESS_TENSOR_MEMORY = 206,       /**< Columns to reach; columns now; blocks then. */
-    GPUPERF_ADVICE_FEWER_SCALARS = 207,            /**< Scalar registers to reach; those now; blocks then. */
-    GPUPERF_ADVICE_OPT_IN = 208,                   /**< Bytes; the limit without opt-in; dynamic bytes. */
-    GPUPERF_ADVICE_SPILLS = 209,                   /**< Bytes stored; bytes loaded. */
-    GPUPERF_ADVICE_PARTIAL_WARP = 210,             /**< Threads; idle lanes; the warp size. */
-    GPUPERF_ADVICE_TAIL_WAVE = 211,                /**< Blocks in the last wave; blocks in a full one; efficiency. */
-    GPUPERF_ADVICE_CLUSTER_OPT_IN = 212            /**< Blocks; the portable limit. */
+    GPUPERF_ADVICE_OTHER_BLOCK_SIZE = 203,           /**< Threads; occupancy then; occupancy now. */
+    GPUPERF_ADVICE_LARGER_CARVEOUT = 204,            /**< Bytes now; blocks with the largest carveout. */
+    GPUPERF_ADVICE_FEWER_BARRIERS = 205,             /**< Barriers to reach; barriers now; blocks then. */
+    GPUPERF_ADVICE_LESS_TENSOR_MEMORY = 206,         /**< Columns to reach; columns now; blocks then. */
+    GPUPERF_ADVICE_FEWER_SCALARS = 207,              /**< Scalar registers to reach; those now; blocks then. */
+    GPUPERF_ADVICE_OPT_IN = 208,                     /**< Bytes; the limit without opt-in; dynamic bytes. */
+    GPUPERF_ADVICE_SPILLS = 209,                     /**< Bytes stored; bytes loaded. */
+    GPUPERF_ADVICE_PARTIAL_WARP = 210,               /**< Threads; idle lanes; the warp size. */
+    GPUPERF_ADVICE_TAIL_WAVE = 211,                  /**< Blocks in the last wave; blocks in a full one; efficiency. */
+    GPUPERF_ADVICE_CLUSTER_OPT_IN = 212              /**< Blocks; the portable limit. */
 };
 
 /** One cause, or one change to make. */

@@ -17,12 +17,12 @@ typedef struct gpuperf_device gpuperf_device;
 typedef int32_t gpuperf_fact_type;
 /** Values of ::gpuperf_fact_type. */
 enum gpuperf_fact_type_values {
-    GPUPERF_FACT_NUMBER = 0,  /**< `number`. */
-    GPUPERF_FACT_INTEGER = 1, /**< `number`, which is whole. */
-    GPUPERF_FACT_FLAG = 2,    /**< `number`, which is 0 or 1. */
-    GPUPERF_FACT_TEXT = 3,    /**< `texts[0]`. */
+    GPUPERF_FACT_NUMBER = 0,   /**< `number`. */
+    GPUPERF_FACT_INTEGER = 1,  /**< `number`, which is whole. */
+    GPUPERF_FACT_FLAG = 2,     /**< `number`, which is 0 or 1. */
+    GPUPERF_FACT_TEXT = 3,     /**< `texts[0]`. */
     GPUPERF_FACT_INTEGERS = 4, /**< `count` whole `numbers`. */
-    GPUPERF_FACT_TEXTS = 5    /**< `count` `texts`. */
+    GPUPERF_FACT_TEXTS = 5     /**< `count` `texts`. */
 };
 
 /** One fact of a device. Its pointers live as long as the device. */

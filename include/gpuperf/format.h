@@ -12,33 +12,33 @@ GPUPERF_BEGIN_DECLS
 typedef int32_t gpuperf_format;
 /** Values of ::gpuperf_format. */
 enum gpuperf_format_values {
-    GPUPERF_FORMAT_DEFAULT = 0,        /**< Not a format: whatever the field's comment says. */
-    GPUPERF_FORMAT_FP64 = 1,           /**< IEEE double. */
-    GPUPERF_FORMAT_FP32 = 2,           /**< IEEE single. */
-    GPUPERF_FORMAT_TF32 = 3,           /**< 19 bits, stored in 32. */
-    GPUPERF_FORMAT_BF16 = 4,           /**< FP32's range with 7 mantissa bits. */
-    GPUPERF_FORMAT_FP16 = 5,           /**< IEEE half. */
-    GPUPERF_FORMAT_FP8 = 6,            /**< OCP E4M3. As a rate, whichever FP8 the device has. */
-    GPUPERF_FORMAT_FP8_E5M2 = 7,       /**< OCP E5M2. */
-    GPUPERF_FORMAT_FP8_E4M3_FNUZ = 8,  /**< E4M3 as gfx942 has it. */
-    GPUPERF_FORMAT_FP8_E5M2_FNUZ = 9,  /**< E5M2 as gfx942 has it. */
-    GPUPERF_FORMAT_FP8_BLOCK = 10,     /**< E4M3 with an FP32 scale for each 128 x 128 block. */
-    GPUPERF_FORMAT_FP6 = 11,           /**< E2M3. */
-    GPUPERF_FORMAT_FP6_E3M2 = 12,      /**< E3M2. */
-    GPUPERF_FORMAT_FP4 = 13,           /**< E2M1 without scales. */
-    GPUPERF_FORMAT_MXFP8 = 14,         /**< FP8 with an E8M0 scale for each 32 values. */
-    GPUPERF_FORMAT_MXFP6 = 15,         /**< FP6 with an E8M0 scale for each 32 values. */
-    GPUPERF_FORMAT_MXFP4 = 16,         /**< FP4 with an E8M0 scale for each 32 values. */
-    GPUPERF_FORMAT_MXINT8 = 17,        /**< INT8 with an E8M0 scale for each 32 values. */
-    GPUPERF_FORMAT_NVFP4 = 18,         /**< FP4 with a UE4M3 scale for each 16 values, and an FP32 per tensor. */
-    GPUPERF_FORMAT_INT32 = 19,         /**< Signed. */
-    GPUPERF_FORMAT_INT8 = 20,          /**< Signed. */
-    GPUPERF_FORMAT_UINT8 = 21,         /**< Unsigned. */
-    GPUPERF_FORMAT_INT4 = 22,          /**< Signed. */
-    GPUPERF_FORMAT_UINT4 = 23,         /**< Unsigned. */
-    GPUPERF_FORMAT_B1 = 24,            /**< One bit. */
-    GPUPERF_FORMAT_E8M0 = 25,          /**< A power of two, used as a scale. */
-    GPUPERF_FORMAT_UE4M3 = 26          /**< E4M3 without a sign, used as a scale. */
+    GPUPERF_FORMAT_DEFAULT = 0,       /**< Not a format: whatever the field's comment says. */
+    GPUPERF_FORMAT_FP64 = 1,          /**< IEEE double. */
+    GPUPERF_FORMAT_FP32 = 2,          /**< IEEE single. */
+    GPUPERF_FORMAT_TF32 = 3,          /**< 19 bits, stored in 32. */
+    GPUPERF_FORMAT_BF16 = 4,          /**< FP32's range with 7 mantissa bits. */
+    GPUPERF_FORMAT_FP16 = 5,          /**< IEEE half. */
+    GPUPERF_FORMAT_FP8 = 6,           /**< OCP E4M3. As a rate, whichever FP8 the device has. */
+    GPUPERF_FORMAT_FP8_E5M2 = 7,      /**< OCP E5M2. */
+    GPUPERF_FORMAT_FP8_E4M3_FNUZ = 8, /**< E4M3 as gfx942 has it. */
+    GPUPERF_FORMAT_FP8_E5M2_FNUZ = 9, /**< E5M2 as gfx942 has it. */
+    GPUPERF_FORMAT_FP8_BLOCK = 10,    /**< E4M3 with an FP32 scale for each 128 x 128 block. */
+    GPUPERF_FORMAT_FP6 = 11,          /**< E2M3. */
+    GPUPERF_FORMAT_FP6_E3M2 = 12,     /**< E3M2. */
+    GPUPERF_FORMAT_FP4 = 13,          /**< E2M1 without scales. */
+    GPUPERF_FORMAT_MXFP8 = 14,        /**< FP8 with an E8M0 scale for each 32 values. */
+    GPUPERF_FORMAT_MXFP6 = 15,        /**< FP6 with an E8M0 scale for each 32 values. */
+    GPUPERF_FORMAT_MXFP4 = 16,        /**< FP4 with an E8M0 scale for each 32 values. */
+    GPUPERF_FORMAT_MXINT8 = 17,       /**< INT8 with an E8M0 scale for each 32 values. */
+    GPUPERF_FORMAT_NVFP4 = 18,        /**< FP4 with a UE4M3 scale for each 16 values, and an FP32 per tensor. */
+    GPUPERF_FORMAT_INT32 = 19,        /**< Signed. */
+    GPUPERF_FORMAT_INT8 = 20,         /**< Signed. */
+    GPUPERF_FORMAT_UINT8 = 21,        /**< Unsigned. */
+    GPUPERF_FORMAT_INT4 = 22,         /**< Signed. */
+    GPUPERF_FORMAT_UINT4 = 23,        /**< Unsigned. */
+    GPUPERF_FORMAT_B1 = 24,           /**< One bit. */
+    GPUPERF_FORMAT_E8M0 = 25,         /**< A power of two, used as a scale. */
+    GPUPERF_FORMAT_UE4M3 = 26         /**< E4M3 without a sign, used as a scale. */
 };
 
 /** Bits of gpuperf_format_info::flags. */

@@ -92,7 +92,8 @@ static bool has_forbidden_bits(const uint64_t *addresses, uint32_t lanes, uint64
     return bits & forbidden;
 }
 
-struct bank_cost gpuperf_priv_bank_cost(const struct bank_plan *plan, const uint64_t *addresses, const uint64_t *sources)
+struct bank_cost gpuperf_priv_bank_cost(const struct bank_plan *plan, const uint64_t *addresses,
+                                        const uint64_t *sources)
 {
     const struct bank_rule *rule = plan->rule;
     struct bank_cost cost = {0};
@@ -113,14 +114,15 @@ struct bank_cost gpuperf_priv_bank_cost(const struct bank_plan *plan, const uint
         phases += passes > 0;
     }
     if (ways)
-        cost = (struct bank_cost){wavefronts, phases, ways,
-                                  has_forbidden_bits(addresses, plan->lanes, plan->forbidden)};
+        cost =
+            (struct bank_cost){wavefronts, phases, ways, has_forbidden_bits(addresses, plan->lanes, plan->forbidden)};
     return cost;
 }
 
 static void add_request(gpuperf_banks *out, struct bank_cost cost, uint64_t request)
 {
-    if (cost.ideal && (!out->requests || cost.wavefronts - cost.ideal > out->worst_wavefronts - out->worst_ideal_wavefronts)) {
+    if (cost.ideal &&
+        (!out->requests || cost.wavefronts - cost.ideal > out->worst_wavefronts - out->worst_ideal_wavefronts)) {
         out->worst_request = request;
         out->worst_wavefronts = cost.wavefronts;
         out->worst_ideal_wavefronts = cost.ideal;
@@ -141,9 +143,9 @@ gpuperf_status gpuperf_priv_sum_banks(const struct bank_plan *plan, const gpuper
         for (uint64_t first = 0; first < lanes->threads; first += plan->warp_size, request++) {
             uint64_t given = lanes->threads - first;
             const uint64_t *sources = lanes->source_addresses ? lanes->source_addresses + start + first : NULL;
-            struct bank_cost cost =
-                gpuperf_priv_bank_cost(plan, whole_request(lanes->addresses + start + first, given, plan->warp_size, spare),
-                                       whole_request(sources, given, plan->warp_size, spare_sources));
+            struct bank_cost cost = gpuperf_priv_bank_cost(
+                plan, whole_request(lanes->addresses + start + first, given, plan->warp_size, spare),
+                whole_request(sources, given, plan->warp_size, spare_sources));
             if (UNLIKELY(cost.is_invalid))
                 TRY(gpuperf_priv_addresses_check(lanes, lanes->addresses, SHARED_ADDRESS_BITS, error));
             add_request(out, cost, request);

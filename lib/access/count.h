@@ -9,9 +9,10 @@ struct bank_plan {
     gpuperf_caveats caveats;
     enum cpu_level cpu;
     uint32_t warp_size;
-    uint32_t lanes;      /* those that give an address */
-    uint32_t unit_shift; /* aligned accesses overlap wholly or not at all, so they are counted in units of their width */
-    uint32_t slot_mask;  /* units side by side across the banks, less one */
+    uint32_t lanes; /* those that give an address */
+    uint32_t
+        unit_shift;     /* aligned accesses overlap wholly or not at all, so they are counted in units of their width */
+    uint32_t slot_mask; /* units side by side across the banks, less one */
     uint64_t forbidden;
 };
 
@@ -45,7 +46,8 @@ gpuperf_status gpuperf_priv_sector_plan(const gpuperf_device *device, gpuperf_op
                                         uint32_t warp_size, struct sector_plan *plan, gpuperf_error *error);
 
 /* Each takes a whole request (see whole_request()). `sources` may be NULL. */
-struct bank_cost gpuperf_priv_bank_cost(const struct bank_plan *plan, const uint64_t *addresses, const uint64_t *sources);
+struct bank_cost gpuperf_priv_bank_cost(const struct bank_plan *plan, const uint64_t *addresses,
+                                        const uint64_t *sources);
 struct sector_cost gpuperf_priv_sector_cost(const struct sector_plan *plan, const uint64_t *addresses);
 
 /* Lanes served together in this request: those of the rule, or twice as many where a load's lanes pair up. */
@@ -54,11 +56,12 @@ uint32_t gpuperf_priv_phase_lanes(const struct bank_plan *plan, const uint64_t *
 /* Totals over checked lanes. `per_request` may be NULL. */
 gpuperf_status gpuperf_priv_sum_banks(const struct bank_plan *plan, const gpuperf_lanes *lanes, gpuperf_banks *out,
                                       uint32_t *per_request, gpuperf_error *error);
-gpuperf_status gpuperf_priv_sum_sectors(const struct sector_plan *plan, const gpuperf_lanes *lanes, gpuperf_sectors *out,
-                                        uint32_t *per_request, gpuperf_error *error);
+gpuperf_status gpuperf_priv_sum_sectors(const struct sector_plan *plan, const gpuperf_lanes *lanes,
+                                        gpuperf_sectors *out, uint32_t *per_request, gpuperf_error *error);
 
 /* The addresses that go to global memory: of a copy, its source. */
-gpuperf_status gpuperf_priv_global_addresses(const gpuperf_lanes *lanes, const uint64_t **addresses, gpuperf_error *error);
+gpuperf_status gpuperf_priv_global_addresses(const gpuperf_lanes *lanes, const uint64_t **addresses,
+                                             gpuperf_error *error);
 
 /* Vector forms. They return false for a request that they do not cover. */
 bool gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const uint64_t *addresses, struct bank_cost *cost);

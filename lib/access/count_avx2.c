@@ -70,7 +70,8 @@ VECTOR struct warp sort_runs(struct warp warp, uint32_t run)
 /* Splits 8 addresses into their halves, in lane order. */
 VECTOR void load_8(const uint64_t *addresses, __m256i *low, __m256i *high)
 {
-    __m256 first = _mm256_loadu2_m128((const float *)(const void *)(addresses + 4), (const float *)(const void *)addresses);
+    __m256 first =
+        _mm256_loadu2_m128((const float *)(const void *)(addresses + 4), (const float *)(const void *)addresses);
     __m256 second =
         _mm256_loadu2_m128((const float *)(const void *)(addresses + 6), (const float *)(const void *)(addresses + 2));
     *low = _mm256_castps_si256(_mm256_shuffle_ps(first, second, 0x88));
@@ -86,7 +87,8 @@ VECTOR __m256i is_all_ones(__m256i values)
 VECTOR uint32_t bits_of(__m256i a, __m256i b, __m256i c, __m256i d)
 {
     __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
-    return (uint32_t)_mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    return (uint32_t)_mm256_movemask_epi8(
+        _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 }
 
 /* Each lane XOR the one before it. Lane 0 gets an arbitrary value. */
@@ -107,13 +109,15 @@ VECTOR uint32_t zero_above(struct warp warp, uint32_t shift)
 {
     __m256i is_zero[4];
     for (int i = 0; i < 4; i++)
-        is_zero[i] = _mm256_cmpeq_epi32(_mm256_srlv_epi32(warp.part[i], _mm256_set1_epi32((int)shift)), _mm256_setzero_si256());
+        is_zero[i] =
+            _mm256_cmpeq_epi32(_mm256_srlv_epi32(warp.part[i], _mm256_set1_epi32((int)shift)), _mm256_setzero_si256());
     return bits_of(is_zero[0], is_zero[1], is_zero[2], is_zero[3]);
 }
 
 VECTOR uint32_t active_lanes(struct warp warp)
 {
-    return ~bits_of(is_all_ones(warp.part[0]), is_all_ones(warp.part[1]), is_all_ones(warp.part[2]), is_all_ones(warp.part[3]));
+    return ~bits_of(is_all_ones(warp.part[0]), is_all_ones(warp.part[1]), is_all_ones(warp.part[2]),
+                    is_all_ones(warp.part[3]));
 }
 
 bool TARGET_AVX2 gpuperf_priv_sector_cost_avx2(const struct sector_plan *plan, const uint64_t *addresses,
@@ -160,7 +164,8 @@ VECTOR struct warp load_shared(const uint64_t *addresses, uint32_t lanes, __m256
     for (uint32_t i = 0; i < 4; i++) {
         __m256i low, high;
         load_8(addresses + (size_t)8 * i, &low, &high);
-        __m256i inactive = _mm256_or_si256(is_all_ones(_mm256_and_si256(low, high)), _mm256_set1_epi32(-(8 * i >= lanes)));
+        __m256i inactive =
+            _mm256_or_si256(is_all_ones(_mm256_and_si256(low, high)), _mm256_set1_epi32(-(8 * i >= lanes)));
         seen[0] = _mm256_or_si256(seen[0], _mm256_andnot_si256(inactive, low));
         seen[1] = _mm256_or_si256(seen[1], _mm256_andnot_si256(inactive, high));
         warp.part[i] = _mm256_or_si256(low, inactive);
@@ -175,7 +180,8 @@ VECTOR bool pairs_up(struct warp warp, uint32_t distance)
     for (int i = 0; i < 4; i++) {
         __m256i partner = _mm256_permutevar8x32_epi32(warp.part[i], partners);
         __m256i either_inactive = _mm256_srai_epi32(_mm256_or_si256(warp.part[i], partner), 31);
-        clashes = _mm256_or_si256(clashes, _mm256_andnot_si256(either_inactive, _mm256_xor_si256(warp.part[i], partner)));
+        clashes =
+            _mm256_or_si256(clashes, _mm256_andnot_si256(either_inactive, _mm256_xor_si256(warp.part[i], partner)));
     }
     return _mm256_testz_si256(clashes, clashes);
 }
@@ -202,7 +208,8 @@ VECTOR void add_phases(const struct bank_plan *plan, struct warp warp, uint32_t 
     const __m256i shift = _mm256_set1_epi32((int)plan->unit_shift), slot_mask = _mm256_set1_epi32((int)plan->slot_mask);
     for (int i = 0; i < 4; i++) {
         __m256i units = _mm256_srav_epi32(warp.part[i], shift);
-        warp.part[i] = _mm256_or_si256(units, _mm256_slli_epi32(_mm256_and_si256(units, slot_mask), SHARED_ADDRESS_BITS));
+        warp.part[i] =
+            _mm256_or_si256(units, _mm256_slli_epi32(_mm256_and_si256(units, slot_mask), SHARED_ADDRESS_BITS));
     }
     warp = sort_runs(warp, phase_lanes);
     struct warp changes = changes_of(warp);
@@ -219,7 +226,8 @@ VECTOR void add_phases(const struct bank_plan *plan, struct warp warp, uint32_t 
     }
 }
 
-bool TARGET_AVX2 gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const uint64_t *addresses, struct bank_cost *cost)
+bool TARGET_AVX2 gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const uint64_t *addresses,
+                                             struct bank_cost *cost)
 {
     const struct bank_rule *rule = plan->rule;
     uint32_t phase_lanes = rule->phase_lanes;

@@ -49,7 +49,10 @@ static COLD gpuperf_status fail_width(const struct op *op, uint32_t width_bytes,
     char widths[40];
     struct text list = text_over(widths, sizeof widths);
     for (uint64_t rest = op->widths; rest; rest &= rest - 1)
-        gpuperf_priv_text_print(&list, "%s%" PRIu32, !list.length ? "" : rest & (rest - 1) ? ", " : " or ",
+        gpuperf_priv_text_print(&list, "%s%" PRIu32,
+                                !list.length        ? ""
+                                : rest & (rest - 1) ? ", "
+                                                    : " or ",
                                 lowest_bit_index(rest));
     return FAIL_ARGUMENT(error, "%s moves %s bytes a lane, not %" PRIu32, op->name, widths, width_bytes);
 }
@@ -61,7 +64,8 @@ gpuperf_status gpuperf_priv_op_check(gpuperf_op op, uint32_t *width_bytes, gpupe
     uint64_t widths = op_of(op)->widths;
     if (*width_bytes == 0)
         *width_bytes = widths & BYTES(4) ? 4 : lowest_bit_index(widths);
-    return *width_bytes < 64 && (widths & BYTES(*width_bytes)) ? GPUPERF_OK : fail_width(op_of(op), *width_bytes, error);
+    return *width_bytes < 64 && (widths & BYTES(*width_bytes)) ? GPUPERF_OK
+                                                               : fail_width(op_of(op), *width_bytes, error);
 }
 
 gpuperf_status gpuperf_priv_lanes_check(gpuperf_lanes *lanes, gpuperf_error *error)

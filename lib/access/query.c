@@ -7,16 +7,18 @@ static gpuperf_status plan_banks(const gpuperf_device *device, const gpuperf_pat
                                  gpuperf_lanes *lanes, gpuperf_error *error)
 {
     REQUIRE(pattern);
-    TRY(gpuperf_priv_bank_plan(device, pattern->lanes.op, pattern->lanes.width_bytes, pattern->lanes.warp_size, plan, error));
+    TRY(gpuperf_priv_bank_plan(device, pattern->lanes.op, pattern->lanes.width_bytes, pattern->lanes.warp_size, plan,
+                               error));
     *lanes = lanes_on(pattern, plan->warp_size);
     return GPUPERF_OK;
 }
 
-static gpuperf_status plan_sectors(const gpuperf_device *device, const gpuperf_pattern *pattern, struct sector_plan *plan,
-                                   gpuperf_lanes *lanes, gpuperf_error *error)
+static gpuperf_status plan_sectors(const gpuperf_device *device, const gpuperf_pattern *pattern,
+                                   struct sector_plan *plan, gpuperf_lanes *lanes, gpuperf_error *error)
 {
     REQUIRE(pattern);
-    TRY(gpuperf_priv_sector_plan(device, pattern->lanes.op, pattern->lanes.width_bytes, pattern->lanes.warp_size, plan, error));
+    TRY(gpuperf_priv_sector_plan(device, pattern->lanes.op, pattern->lanes.width_bytes, pattern->lanes.warp_size, plan,
+                                 error));
     *lanes = lanes_on(pattern, plan->warp_size);
     return gpuperf_priv_global_addresses(lanes, &lanes->addresses, error);
 }
@@ -99,14 +101,17 @@ static gpuperf_status find_request(const gpuperf_lanes *lanes, uint32_t warp_siz
 {
     uint64_t warps = divide_up(lanes->threads, warp_size);
     if (request >= warps * lanes->iterations)
-        return FAIL_ARGUMENT(error, "there is no request %" PRIu64 " in a pattern of %" PRIu64, request, warps * lanes->iterations);
+        return FAIL_ARGUMENT(error, "there is no request %" PRIu64 " in a pattern of %" PRIu64, request,
+                             warps * lanes->iterations);
     uint64_t first = request % warps * warp_size;
-    *addresses = whole_request(lanes->addresses + request / warps * lanes->threads + first, lanes->threads - first, warp_size, spare);
+    *addresses = whole_request(lanes->addresses + request / warps * lanes->threads + first, lanes->threads - first,
+                               warp_size, spare);
     return GPUPERF_OK;
 }
 
 /* A lane shares the pass of an earlier one on its unit, or else takes its bank's next. */
-static uint32_t pass_of(const struct bank_plan *plan, const gpuperf_lane *earlier, size_t count, const gpuperf_lane *lane)
+static uint32_t pass_of(const struct bank_plan *plan, const gpuperf_lane *earlier, size_t count,
+                        const gpuperf_lane *lane)
 {
     uint32_t pass = 0;
     for (size_t i = 0; i < count; i++) {
@@ -155,15 +160,18 @@ static gpuperf_status list_global(const gpuperf_device *device, const gpuperf_pa
         /* The rank of its sector is the number of sectors that the lower addresses touch. */
         uint64_t lower[MAX_LANES];
         for (uint32_t other = 0; other < padded_lanes(plan.warp_size); other++)
-            lower[other] = addresses[other] >> plan.sector_shift < addresses[lane] >> plan.sector_shift ? addresses[other] : GPUPERF_INACTIVE;
-        found[(*count)++] = (gpuperf_lane){.lane = lane, .address = addresses[lane], .sector = gpuperf_priv_sector_cost(&plan, lower).sectors};
+            lower[other] = addresses[other] >> plan.sector_shift < addresses[lane] >> plan.sector_shift
+                               ? addresses[other]
+                               : GPUPERF_INACTIVE;
+        found[(*count)++] = (gpuperf_lane){
+            .lane = lane, .address = addresses[lane], .sector = gpuperf_priv_sector_cost(&plan, lower).sectors};
     }
     return GPUPERF_OK;
 }
 
-gpuperf_status gpuperf_pattern_request(const gpuperf_device *device, const gpuperf_pattern *pattern, gpuperf_space space,
-                                       uint64_t request, gpuperf_lane *lanes, size_t stride, size_t capacity,
-                                       size_t *needed, gpuperf_error *error)
+gpuperf_status gpuperf_pattern_request(const gpuperf_device *device, const gpuperf_pattern *pattern,
+                                       gpuperf_space space, uint64_t request, gpuperf_lane *lanes, size_t stride,
+                                       size_t capacity, size_t *needed, gpuperf_error *error)
 {
     gpuperf_lane found[MAX_LANES];
     size_t count = 0;

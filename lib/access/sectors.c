@@ -49,11 +49,13 @@ struct sector_cost gpuperf_priv_sector_cost(const struct sector_plan *plan, cons
     return cost;
 }
 
-gpuperf_status gpuperf_priv_global_addresses(const gpuperf_lanes *lanes, const uint64_t **addresses, gpuperf_error *error)
+gpuperf_status gpuperf_priv_global_addresses(const gpuperf_lanes *lanes, const uint64_t **addresses,
+                                             gpuperf_error *error)
 {
     *addresses = op_of(lanes->op)->is_copy ? lanes->source_addresses : lanes->addresses;
     if (!*addresses)
-        return FAIL_ARGUMENT(error, "the global side of %s is its source addresses, and there are none", op_of(lanes->op)->name);
+        return FAIL_ARGUMENT(error, "the global side of %s is its source addresses, and there are none",
+                             op_of(lanes->op)->name);
     return GPUPERF_OK;
 }
 
@@ -73,8 +75,8 @@ static void add_request(gpuperf_sectors *out, const struct sector_plan *plan, st
     out->ideal_sectors += ideal;
 }
 
-gpuperf_status gpuperf_priv_sum_sectors(const struct sector_plan *plan, const gpuperf_lanes *lanes, gpuperf_sectors *out,
-                                        uint32_t *per_request, gpuperf_error *error)
+gpuperf_status gpuperf_priv_sum_sectors(const struct sector_plan *plan, const gpuperf_lanes *lanes,
+                                        gpuperf_sectors *out, uint32_t *per_request, gpuperf_error *error)
 {
     const uint64_t *addresses;
     TRY(gpuperf_priv_global_addresses(lanes, &addresses, error));

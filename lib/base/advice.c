@@ -11,7 +11,8 @@ static const struct wording {
     const char *name;
     const char *text;
 } WORDINGS[] = {
-    {GPUPERF_ADVICE_TOO_MANY_THREADS, "too_many_threads", "cannot launch: {0} threads are over the limit of {1} a block"},
+    {GPUPERF_ADVICE_TOO_MANY_THREADS, "too_many_threads",
+     "cannot launch: {0} threads are over the limit of {1} a block"},
     {GPUPERF_ADVICE_OVER_LAUNCH_BOUNDS, "over_launch_bounds",
      "cannot launch: {0} threads are over the kernel's launch bound of {1}"},
     {GPUPERF_ADVICE_NOT_REQUIRED_THREADS, "not_required_threads",
@@ -46,7 +47,8 @@ static const struct wording {
     {GPUPERF_ADVICE_LESS_SHARED, "less_shared", "{0} B of shared memory a block (now {1} B) would fit {2} blocks"},
     {GPUPERF_ADVICE_FEWER_REGISTERS_AND_SHARED, "fewer_registers_and_shared",
      "{0} registers a thread together with {1} B of shared memory a block would fit {2} blocks"},
-    {GPUPERF_ADVICE_OTHER_BLOCK_SIZE, "other_block_size", "blocks of {0} threads would reach {1%} occupancy (now {2%})"},
+    {GPUPERF_ADVICE_OTHER_BLOCK_SIZE, "other_block_size",
+     "blocks of {0} threads would reach {1%} occupancy (now {2%})"},
     {GPUPERF_ADVICE_LARGER_CARVEOUT, "larger_carveout",
      "the largest shared-memory carveout (now {0} B) would fit {1} blocks"},
     {GPUPERF_ADVICE_FEWER_BARRIERS, "fewer_barriers",

@@ -36,8 +36,8 @@ static gpuperf_status make_node(struct builder *builder, struct place place, enu
     *node = gpuperf_priv_arena_alloc(builder->arena, sizeof **node);
     if (!*node)
         return FAIL_MEMORY(builder->error);
-    **node =
-        (struct node){.kind = kind, .depth = depth, .line = place.line, .column = place.column, .weight = 1, .text = ""};
+    **node = (struct node){
+        .kind = kind, .depth = depth, .line = place.line, .column = place.column, .weight = 1, .text = ""};
     return GPUPERF_OK;
 }
 

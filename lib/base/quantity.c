@@ -143,10 +143,14 @@ struct number_text gpuperf_priv_quantity_text(double value, gpuperf_dimension di
         double unit;
         bool whole;
     } UNITS[] = {
-        {GPUPERF_DIMENSION_BYTES, "Gi", 0x1p30, true},        {GPUPERF_DIMENSION_BYTES, "G", 1e9, true},
-        {GPUPERF_DIMENSION_BYTES, "Mi", 0x1p20, true},        {GPUPERF_DIMENSION_BYTES, "Ki", 0x1p10, true},
-        {GPUPERF_DIMENSION_BYTES_PER_SECOND, "G", 1e9, false}, {GPUPERF_DIMENSION_FLOPS_PER_SECOND, "T", 1e12, false},
-        {GPUPERF_DIMENSION_HERTZ, "M", 1e6, false},           {GPUPERF_DIMENSION_SECONDS, "u", 1e-6, false},
+        {GPUPERF_DIMENSION_BYTES, "Gi", 0x1p30, true},
+        {GPUPERF_DIMENSION_BYTES, "G", 1e9, true},
+        {GPUPERF_DIMENSION_BYTES, "Mi", 0x1p20, true},
+        {GPUPERF_DIMENSION_BYTES, "Ki", 0x1p10, true},
+        {GPUPERF_DIMENSION_BYTES_PER_SECOND, "G", 1e9, false},
+        {GPUPERF_DIMENSION_FLOPS_PER_SECOND, "T", 1e12, false},
+        {GPUPERF_DIMENSION_HERTZ, "M", 1e6, false},
+        {GPUPERF_DIMENSION_SECONDS, "u", 1e-6, false},
     };
     struct number_text out;
     for (size_t i = 0; i < COUNT_OF(UNITS); i++) {

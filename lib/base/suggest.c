@@ -15,8 +15,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
         const uint32_t *two_above = rows[(i + 1) % 3];
         row[0] = i;
         for (size_t j = 1; j <= b_length; j++) {
-            row[j] = min_u32(min_u32(above[j], row[j - 1]) + 1,
-                             above[j - 1] + (to_lower(a[i - 1]) != to_lower(b[j - 1])));
+            row[j] =
+                min_u32(min_u32(above[j], row[j - 1]) + 1, above[j - 1] + (to_lower(a[i - 1]) != to_lower(b[j - 1])));
             if (i > 1 && j > 1 && to_lower(a[i - 1]) == to_lower(b[j - 2]) && to_lower(a[i - 2]) == to_lower(b[j - 1]))
                 row[j] = min_u32(row[j], two_above[j - 2] + 1);
         }

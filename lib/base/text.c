@@ -5,8 +5,8 @@
 void gpuperf_priv_text_vprint(struct text *text, const char *format, va_list arguments)
 {
     bool has_room = text->length < text->capacity;
-    int written = vsnprintf(has_room ? text->buffer + text->length : NULL,
-                            has_room ? text->capacity - text->length : 0, format, arguments);
+    int written = vsnprintf(has_room ? text->buffer + text->length : NULL, has_room ? text->capacity - text->length : 0,
+                            format, arguments);
     if (written > 0)
         text->length += (size_t)written;
 }

@@ -217,7 +217,7 @@ static gpuperf_status pick_entry(const entry_list *entries, size_t first, const 
     bool exact = name && find_latest(entries, entries->count, name) + 1 > first;
     for (const struct entry *entry = entries->items + first; entry < entries->items + entries->count; entry++) {
         gpuperf_priv_text_item(&list, entry->id);
-        if (exact ? same_text(entry->id, name)
+        if (exact  ? same_text(entry->id, name)
             : name ? gpuperf_priv_entry_is_named(entry, name)
                    : !is_template(entry) || entries->count - first == 1) {
             *id = entry->id;

@@ -19,7 +19,7 @@ extern const struct builtin gpuperf_priv_builtins[];
 extern const size_t gpuperf_priv_builtin_count;
 
 struct gpuperf_catalog {
-    entry_list entries; /* a later one amends or hides an earlier one of its id */
+    entry_list entries;               /* a later one amends or hides an earlier one of its id */
     ARRAY_OF(const char *) added_ids; /* of devices that are neither built in nor templates */
     struct arena arena;
 };

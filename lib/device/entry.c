@@ -37,10 +37,11 @@ static gpuperf_status fail_unknown_key(const char *name, const struct node *node
                                        gpuperf_error *error)
 {
     /* In {a: 1,000} and {a:1}, YAML finds keys that the writer did not mean. */
-    const char *hint = is_digit(node->text[0])  ? " (a comma inside a number splits it in two)"
+    const char *hint = is_digit(node->text[0])   ? " (a comma inside a number splits it in two)"
                        : strchr(node->text, ':') ? " (a colon needs a space after it)"
                                                  : "";
-    return FAIL_NODE(error, source, node, "%s: unknown key%s", name, *hint ? hint : gpuperf_priv_key_suggest(name).hint);
+    return FAIL_NODE(error, source, node, "%s: unknown key%s", name,
+                     *hint ? hint : gpuperf_priv_key_suggest(name).hint);
 }
 
 static gpuperf_status walk_pair(struct walk *walk, const char *group, const struct node *key, const struct node *value)
@@ -59,8 +60,8 @@ static gpuperf_status walk_pair(struct walk *walk, const char *group, const stru
             TRY(assign(walk, fact, key, value));
         return GPUPERF_OK;
     }
-    bool is_short_peak = value->kind == NODE_SCALAR && first >= FACT_PEAK_BEST && first <= FACT_PEAK_BEST_LAST &&
-                         strchr(name, '.');
+    bool is_short_peak =
+        value->kind == NODE_SCALAR && first >= FACT_PEAK_BEST && first <= FACT_PEAK_BEST_LAST && strchr(name, '.');
     if (is_short_peak || gpuperf_priv_key_find(name) == first)
         return assign(walk, first, key, value);
     if (value->kind != NODE_MAP)
@@ -98,7 +99,8 @@ static gpuperf_status read_unverified(const struct walk *walk, const struct node
 static gpuperf_status walk_body(struct walk *walk, const struct node *body, struct entry *entry)
 {
     if (body->kind != NODE_MAP)
-        return FAIL_NODE(walk->error, walk->source, body, "expected facts such as \"memory: {bandwidth: 2 TB/s}\", not %s",
+        return FAIL_NODE(walk->error, walk->source, body,
+                         "expected facts such as \"memory: {bandwidth: 2 TB/s}\", not %s",
                          gpuperf_priv_node_kind_name(body));
     for (size_t i = 0; i < body->count; i++) {
         const struct node *key = node_key(body, i);
@@ -176,7 +178,8 @@ gpuperf_status gpuperf_priv_entries_parse(const void *data, size_t bytes, const 
     TRY(check_header(root, source, error));
     const struct node *devices = gpuperf_priv_node_find(root, "devices");
     if (!devices || devices->kind != NODE_MAP || !devices->count)
-        return FAIL_NODE(error, source, devices ? devices : root, "devices: expected a mapping from ids to their facts");
+        return FAIL_NODE(error, source, devices ? devices : root,
+                         "devices: expected a mapping from ids to their facts");
     if (devices->count > MAX_DEVICES_PER_FILE)
         return FAIL_AT(error, GPUPERF_ERROR_LIMIT, node_place(source, devices), "more than %d devices in one file",
                        MAX_DEVICES_PER_FILE);

@@ -34,8 +34,8 @@ static void update_dependents(gpuperf_device *device, const struct entry *entry)
         fact_id fact = entry->assignments[i].fact;
         if (fact >= FACT_RULE_LANES && fact <= FACT_RULE_LANES_LAST)
             device->facts[fact - FACT_RULE_LANES + FACT_RULE_SPAN] = (struct fact){0};
-        for (fact_id peak = fact; fact >= FACT_PEAK_BEST && fact <= FACT_PEAK_BEST_LAST &&
-                                  peak <= FACT_PEAK_SPARSE_FP16_LAST;
+        for (fact_id peak = fact;
+             fact >= FACT_PEAK_BEST && fact <= FACT_PEAK_BEST_LAST && peak <= FACT_PEAK_SPARSE_FP16_LAST;
              peak += RATE_CLASS_COUNT)
             device->facts[peak] = (struct fact){0};
     }

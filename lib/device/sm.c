@@ -4,10 +4,9 @@
 #include "base/text.h"
 #include "device/device.h"
 
-static const fact_id NEEDED[] = {FACT_SM_WARP_SIZE,      FACT_SM_MAX_WARPS, FACT_SM_MAX_BLOCKS,
-                                 FACT_SM_SUBCORES,       FACT_SM_REGISTERS, FACT_SM_REGISTER_UNIT,
-                                 FACT_THREAD_MAX_REGISTERS, FACT_SM_SHARED,    FACT_SM_SHARED_UNIT,
-                                 FACT_BLOCK_MAX_THREADS};
+static const fact_id NEEDED[] = {
+    FACT_SM_WARP_SIZE,     FACT_SM_MAX_WARPS,         FACT_SM_MAX_BLOCKS, FACT_SM_SUBCORES,    FACT_SM_REGISTERS,
+    FACT_SM_REGISTER_UNIT, FACT_THREAD_MAX_REGISTERS, FACT_SM_SHARED,     FACT_SM_SHARED_UNIT, FACT_BLOCK_MAX_THREADS};
 
 /* sm_90a and sm_100f are sm_90 and sm_100 with more instructions; the letter of gfx90a is part of its number. */
 uint64_t gpuperf_priv_architecture_tag(const char *name)
@@ -20,9 +19,9 @@ uint64_t gpuperf_priv_architecture_tag(const char *name)
     return tag;
 }
 
-uint32_t gpuperf_priv_vendor_tag(const char *architecture)
+uint32_t gpuperf_priv_vendor_trait(const char *architecture)
 {
-    return after_prefix(architecture, "sm_") ? 1 : after_prefix(architecture, "gfx") ? 2 : 0;
+    return after_prefix(architecture, "sm_") ? TRAIT_NVIDIA : after_prefix(architecture, "gfx") ? TRAIT_AMD : 0;
 }
 
 static void copy_limits(const gpuperf_device *device, struct sm *sm)
@@ -78,24 +77,37 @@ static struct register_row register_row(const struct sm *sm, uint32_t registers_
 /* Past its last meaningful row, each table stays zero: nothing fits. */
 static void fill_quotients(struct sm *sm)
 {
+    sm->subcore_register_units = sm->registers / sm->subcores / sm->register_unit;
+    sm->shared_padding_bytes = sm->reserved_shared_bytes + sm->shared_unit_bytes - 1;
+    sm->shared_units = sm->shared_bytes / sm->shared_unit_bytes;
+    sm->units_per_register = (float)sm->warp_size / (float)sm->register_unit;
+    sm->units_per_shared_byte = 1 / (float)sm->shared_unit_bytes;
     sm->shared_unit_reciprocal = divide_up(UINT64_C(1) << 40, sm->shared_unit_bytes);
-    for (uint32_t warps = 1; warps <= MAX_BLOCK_WARPS; warps++)
+    for (uint32_t warps = 1; warps <= MAX_BLOCK_WARPS; warps++) {
         sm->warp_reciprocal[warps] = divide_up(UINT64_C(1) << 32, warps);
+        sm->blocks_by_warps[warps] = sm->max_warps / warps;
+    }
+    for (uint32_t warps = 0; warps <= sm->max_warps; warps++)
+        sm->occupancy[warps] = (double)warps / sm->max_warps;
     for (uint32_t used = 0; used <= sm->max_block_barriers; used++)
         sm->blocks_by_barriers[used] = used && sm->barriers ? sm->barriers / used : GPUPERF_UNLIMITED;
-    sm->by_registers[0] = (struct register_row){GPUPERF_UNLIMITED, GPUPERF_UNLIMITED};
-    for (uint32_t registers = 1; registers <= 2 * sm->max_thread_registers; registers++)
-        sm->by_registers[registers] = register_row(sm, registers);
+    for (uint32_t wide = 0; wide < 2; wide++) {
+        sm->by_registers[wide][0] = (struct register_row){GPUPERF_UNLIMITED, GPUPERF_UNLIMITED};
+        for (uint32_t registers = 1; registers <= sm->max_thread_registers; registers++)
+            sm->by_registers[wide][registers] = register_row(sm, registers << wide);
+    }
 }
 
 gpuperf_status gpuperf_priv_sm_prepare(const gpuperf_device *device, struct sm *sm, gpuperf_error *error)
 {
     sm->missing = gpuperf_priv_first_missing(device, NEEDED, COUNT_OF(NEEDED));
+    sm->slow_traits = TRAIT_ANY;
     if (sm->missing != NO_FACT)
         return GPUPERF_OK;
     const char *architecture = fact_text(device, FACT_ARCHITECTURE, "");
     sm->architecture_tag = gpuperf_priv_architecture_tag(architecture);
-    sm->vendor_tag = gpuperf_priv_vendor_tag(architecture);
+    uint32_t vendor = gpuperf_priv_vendor_trait(architecture);
+    sm->slow_traits = TRAIT_UNUSUAL | (vendor ? TRAIT_VENDORS & ~vendor : 0);
     sm->caveats = gpuperf_priv_caveats(device, NEEDED, COUNT_OF(NEEDED)) | fact_caveats(device, FACT_SM_BARRIERS);
     copy_limits(device, sm);
     fill_quotients(sm);

@@ -115,8 +115,8 @@ static void describe_float(const struct format *element, gpuperf_format_info *in
 {
     int mantissa_bits = element->mantissa_bits;
     uint64_t codes_per_exponent = UINT64_C(1) << mantissa_bits;
-    uint64_t special_codes = element->specials == SPECIALS_IEEE ? codes_per_exponent
-                                                                : (uint64_t)(element->specials == SPECIALS_LAST_NAN);
+    uint64_t special_codes =
+        element->specials == SPECIALS_IEEE ? codes_per_exponent : (uint64_t)(element->specials == SPECIALS_LAST_NAN);
     uint64_t top = (codes_per_exponent << element->exponent_bits) - 1 - special_codes;
     double significand = (double)(codes_per_exponent + top % codes_per_exponent);
 

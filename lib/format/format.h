@@ -10,8 +10,23 @@ enum { FORMAT_END = GPUPERF_FORMAT_UE4M3 + 1 };
 
 /* Formats that run at one rate on any device: both FP8 encodings, say. Device files are keyed by these. */
 enum rate_class {
-    RATE_FP64, RATE_FP32, RATE_TF32, RATE_BF16, RATE_FP16, RATE_FP8, RATE_FP6, RATE_FP4, RATE_MXFP8, RATE_MXFP6,
-    RATE_MXFP4, RATE_NVFP4, RATE_INT32, RATE_INT8, RATE_INT4, RATE_B1, RATE_CLASS_COUNT,
+    RATE_FP64,
+    RATE_FP32,
+    RATE_TF32,
+    RATE_BF16,
+    RATE_FP16,
+    RATE_FP8,
+    RATE_FP6,
+    RATE_FP4,
+    RATE_MXFP8,
+    RATE_MXFP6,
+    RATE_MXFP4,
+    RATE_NVFP4,
+    RATE_INT32,
+    RATE_INT8,
+    RATE_INT4,
+    RATE_B1,
+    RATE_CLASS_COUNT,
     RATE_NONE = RATE_CLASS_COUNT
 };
 

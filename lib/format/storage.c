@@ -44,7 +44,8 @@ static uint64_t scale_bytes(const gpuperf_matrix *matrix, const struct format *f
         rows = padded(rows, SCALE_TILE_ROWS);
         columns = padded(columns, SCALE_TILE_COLUMNS);
     }
-    uint64_t bytes = multiply_saturating(multiply_saturating(rows, columns), format_of(format->scale)->storage_bits / 8);
+    uint64_t bytes =
+        multiply_saturating(multiply_saturating(rows, columns), format_of(format->scale)->storage_bits / 8);
     return add_saturating(bytes, format->tensor_scale_bytes);
 }
 

@@ -107,17 +107,19 @@ gpuperf_status gpuperf_priv_read_remark_line(struct reader *reader, char *line)
         char *flag = strstr(name, " [-R");
         if (flag)
             *flag = '\0';
-        reader->remarked = (struct draft){
-            .info = {.name = name, .flags = GPUPERF_KERNEL_HAS_STACK | GPUPERF_KERNEL_HAS_SPILLS},
-            .line = reader->place.line};
+        reader->remarked =
+            (struct draft){.info = {.name = name, .flags = GPUPERF_KERNEL_HAS_STACK | GPUPERF_KERNEL_HAS_SPILLS},
+                           .line = reader->place.line};
     }
     if (name || !info->name)
         return GPUPERF_OK;
     const char *lds = after_part(line, "LDS Size [bytes/block]:");
     const char *vector = after_part(line, " VGPRs:");
     if (vector && reader->remarked.complete)
-        return FAIL_READ(reader, "%.200s has two register counts, since parallel compiles wove their output together; "
-                                 "build with one job", info->name);
+        return FAIL_READ(reader,
+                         "%.200s has two register counts, since parallel compiles wove their output together; "
+                         "build with one job",
+                         info->name);
     reader->remarked.complete |= vector != NULL;
     TRY(gpuperf_priv_reader_count(reader, vector, &info->registers));
     TRY(gpuperf_priv_reader_count(reader, after_part(line, " AGPRs:"), &info->accumulator_registers));

@@ -1,4 +1,5 @@
-/* NVIDIA's cubin: ELF64 with undocumented attribute sections. Every offset is checked, since the file may be anything. */
+/* NVIDIA's cubin: ELF64 with undocumented attribute sections. Every offset is checked, since the file may be anything.
+ */
 #include "base/arithmetic.h"
 #include "base/names.h"
 #include "base/text.h"
@@ -83,7 +84,8 @@ static gpuperf_status section_content(const struct cubin *cubin, uint64_t index,
 
 static gpuperf_status string_at(const struct cubin *cubin, struct span table, uint64_t offset, const char **text)
 {
-    if (offset >= table.bytes || !memchr(table.data + offset, '\0', (size_t)min_u64(table.bytes - offset, LONGEST_NAME)))
+    if (offset >= table.bytes ||
+        !memchr(table.data + offset, '\0', (size_t)min_u64(table.bytes - offset, LONGEST_NAME)))
         return fail_damaged(cubin, "a name does not end");
     *text = (const char *)table.data + offset;
     return GPUPERF_OK;
@@ -215,7 +217,8 @@ static gpuperf_status read_target(struct cubin *cubin)
     if (abi != 7 && abi != 8)
         return FAIL_AT(cubin->reader->error, GPUPERF_ERROR_VERSION, cubin->reader->place,
                        "a cubin of ABI version %d; versions 7 and 8 are known, so give the output of "
-                       "\"cuobjdump -res-usage\" on it", abi);
+                       "\"cuobjdump -res-usage\" on it",
+                       abi);
     struct text arch = text_over(cubin->arch, sizeof cubin->arch);
     gpuperf_priv_text_print(&arch, "sm_%" PRIu32 "%s", (abi == 7 ? flags : flags >> 8) & 0xff,
                             flags & (abi == 7 ? 0x800 : 0x8) ? "a" : "");
@@ -244,8 +247,8 @@ static gpuperf_status read_header(struct cubin *cubin)
     uint64_t names = little_endian(header + 62, 2);
     count = count ? count : little_endian(cubin->sections + 32, 8);
     names = names != 0xffff ? names : little_endian(cubin->sections + 40, 4);
-    uint64_t segments_end = add_saturating(little_endian(header + 32, 8),
-                                           little_endian(header + 54, 2) * little_endian(header + 56, 2));
+    uint64_t segments_end =
+        add_saturating(little_endian(header + 32, 8), little_endian(header + 54, 2) * little_endian(header + 56, 2));
     if (count > (cubin->file.bytes - offset) / SECTION_BYTES || segments_end > cubin->file.bytes)
         return fail_damaged(cubin, "a table lies past the end of the file");
     cubin->section_count = (size_t)count;

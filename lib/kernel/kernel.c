@@ -47,13 +47,16 @@ void gpuperf_priv_kernel_init(gpuperf_kernel *kernel, const gpuperf_kernel_info 
                           (info->stack_bytes ? GPUPERF_KERNEL_HAS_STACK : 0) |
                           (info->spill_store_bytes || info->spill_load_bytes ? GPUPERF_KERNEL_HAS_SPILLS : 0);
     kernel->architecture_tag = gpuperf_priv_architecture_tag(kernel->info.arch);
-    kernel->vendor_tag = gpuperf_priv_vendor_tag(kernel->info.arch);
+    kernel->registers = info->registers;
+    kernel->shared_bytes = (uint32_t)min_u64(info->static_shared_bytes, MAX_KERNEL_COUNT);
     kernel->barriers = kernel->info.flags & GPUPERF_KERNEL_HAS_BARRIERS ? info->barriers : 1;
     kernel->fewest_threads = max_u32(info->required_threads, 1);
     kernel->most_threads = min_u32(info->max_threads ? info->max_threads : UINT32_MAX,
                                    info->required_threads ? info->required_threads : UINT32_MAX);
-    kernel->is_plain = !info->accumulator_registers && !info->scalar_registers && !info->tensor_memory_columns &&
-                       !info->warp_size && !(info->flags & GPUPERF_KERNEL_CU_MODE);
+    bool is_unusual = info->accumulator_registers || info->scalar_registers || info->tensor_memory_columns ||
+                      info->warp_size || info->cluster_blocks || (info->flags & GPUPERF_KERNEL_CU_MODE) ||
+                      !info->registers || info->registers > MAX_REGISTERS || info->barriers > MAX_BARRIERS;
+    kernel->traits = TRAIT_ANY | (is_unusual ? TRAIT_UNUSUAL : 0) | gpuperf_priv_vendor_trait(kernel->info.arch);
 }
 
 gpuperf_status gpuperf_kernel_create(const gpuperf_kernel_info *info, gpuperf_kernel **kernel, gpuperf_error *error)

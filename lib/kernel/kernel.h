@@ -10,14 +10,15 @@
 enum { MAX_KERNEL_COUNT = 1 << 24 };
 
 struct gpuperf_kernel {
-    gpuperf_kernel_info info;
-    /* Worked out once, for the inner loop. */
-    uint64_t architecture_tag;
-    uint32_t vendor_tag;
+    /* Worked out once, and side by side, for the inner loop. */
+    uint32_t traits;
+    uint32_t registers;
+    uint32_t shared_bytes; /* at most MAX_KERNEL_COUNT */
     uint32_t barriers;
     uint32_t fewest_threads;
     uint32_t most_threads;
-    bool is_plain; /* it uses nothing beyond registers, shared memory, barriers and launch bounds */
+    uint64_t architecture_tag;
+    gpuperf_kernel_info info;
     char strings[];
 };
 

@@ -109,9 +109,10 @@ static gpuperf_status read_text(struct reader *reader, const void *data, size_t 
     gpuperf_status status = read_lines(reader, text);
     free(text);
     if (status == GPUPERF_OK && !reader->list->kernels.count)
-        return FAIL_READ(reader, "no kernels found%s; give a cubin, the output of \"nvcc -Xptxas -v\" (which goes to "
-                                 "standard error) or \"cuobjdump -res-usage\", AMD assembly, or the remarks of "
-                                 "\"-Rpass-analysis=kernel-resource-usage\"",
+        return FAIL_READ(reader,
+                         "no kernels found%s; give a cubin, the output of \"nvcc -Xptxas -v\" (which goes to "
+                         "standard error) or \"cuobjdump -res-usage\", AMD assembly, or the remarks of "
+                         "\"-Rpass-analysis=kernel-resource-usage\"",
                          is_source ? " (source code and PTX must be compiled first)" : "");
     return status;
 }

@@ -114,8 +114,9 @@ static gpuperf_status on_used(struct reader *reader, uint32_t stream, const char
         if (state->streams[i] != stream)
             continue;
         if (chosen != SIZE_MAX && state->drafts[chosen].complete && state->drafts[i].complete)
-            return FAIL_READ(reader, "this line may belong to %.100s or to %.100s, since parallel compiles wove their "
-                                     "output together; build with one job, or with make -O",
+            return FAIL_READ(reader,
+                             "this line may belong to %.100s or to %.100s, since parallel compiles wove their "
+                             "output together; build with one job, or with make -O",
                              state->drafts[chosen].info.name, state->drafts[i].info.name);
         if (chosen == SIZE_MAX || !state->drafts[chosen].complete)
             chosen = i;
@@ -234,7 +235,8 @@ gpuperf_status gpuperf_priv_read_cuobjdump_line(struct reader *reader, char *lin
         char *colon = strrchr(rest, ':');
         if (colon && colon > rest && !*skip_spaces(colon + 1)) {
             *colon = '\0';
-            reader->dumped = (struct draft){.info = {.name = rest, .arch = reader->dumped_arch}, .line = reader->place.line};
+            reader->dumped =
+                (struct draft){.info = {.name = rest, .arch = reader->dumped_arch}, .line = reader->place.line};
         }
     }
     return GPUPERF_OK;

@@ -36,8 +36,9 @@ static void explain_failure(const struct query *query, struct advice_list *list)
     if (list->count && list->items[0].code == GPUPERF_ADVICE_OTHER_VENDOR)
         return;
     if (!answer->limit_warps)
-        ADVISE(list, TOO_MANY_THREADS, threads,
-               min_u32(sm->max_block_threads, sm->max_warps / query->demand.block_multiple << query->demand.warp_shift));
+        ADVISE(
+            list, TOO_MANY_THREADS, threads,
+            min_u32(sm->max_block_threads, sm->max_warps / query->demand.block_multiple << query->demand.warp_shift));
     if (info->required_threads && threads != info->required_threads)
         ADVISE(list, NOT_REQUIRED_THREADS, threads, info->required_threads);
     else if (threads > query->demand.most_threads)
@@ -54,7 +55,8 @@ static void explain_failure(const struct query *query, struct advice_list *list)
         ADVISE(list, TOO_MANY_BARRIERS, query->demand.barriers,
                min_u32(sm->max_block_barriers, sm->barriers ? sm->barriers : UINT32_MAX));
     if (!answer->limit_tensor_memory)
-        ADVISE(list, TOO_MUCH_TENSOR_MEMORY, info->tensor_memory_columns, fact_u32(query->device, FACT_SM_TENSOR_COLUMNS, 0));
+        ADVISE(list, TOO_MUCH_TENSOR_MEMORY, info->tensor_memory_columns,
+               fact_u32(query->device, FACT_SM_TENSOR_COLUMNS, 0));
     if (!answer->limit_scalar_registers)
         ADVISE(list, TOO_MANY_SCALARS, info->scalar_registers);
 }
@@ -88,8 +90,8 @@ static uint32_t blocks_gained(const struct query *query, const gpuperf_kernel_in
 }
 
 /* Lowers `*field`, which lies in `info`, until more blocks fit. */
-static void advise_lower(const struct query *query, gpuperf_kernel_info *info, uint32_t *field, gpuperf_advice_code code,
-                         struct advice_list *list)
+static void advise_lower(const struct query *query, gpuperf_kernel_info *info, uint32_t *field,
+                         gpuperf_advice_code code, struct advice_list *list)
 {
     uint32_t now = *field, blocks = 0;
     while (!blocks && *field > 1) {
@@ -139,7 +141,8 @@ static void advise_changes(const struct query *query, struct advice_list *list)
     uint32_t portable = fact_u32(query->device, FACT_CLUSTER_MAX_BLOCKS, 1);
     uint64_t dynamic_bytes = dynamic_shared_bytes(&query->launch, query->demand.threads);
     if (query->answer.needs_opt_in && dynamic_bytes)
-        ADVISE(list, OPT_IN, query->demand.shared_bytes, query->device->sm.max_block_shared_bytes, (double)dynamic_bytes);
+        ADVISE(list, OPT_IN, query->demand.shared_bytes, query->device->sm.max_block_shared_bytes,
+               (double)dynamic_bytes);
     if (cluster > portable)
         ADVISE(list, CLUSTER_OPT_IN, cluster, portable);
     advise_registers_and_shared(query, list);

@@ -8,10 +8,8 @@ static size_t run_vectors(const struct query *query, const gpuperf_candidates *c
 #ifdef HAVE_X86_VECTORS
     const struct sm *sm = &query->device->sm;
     const struct demand *demand = &query->demand;
-    bool applies = !demand->has_carveout && !demand->refused && demand->block_multiple == 1 &&
-                   demand->warp_shift == sm->warp_shift && !query->launch.dynamic_shared_bytes_per_thread &&
-                   !(columns->registers && query->kernel->info.accumulator_registers) && sm->shared_bytes &&
-                   sm->registers >= sm->subcores;
+    bool applies = suits_vectors(sm, demand) && !query->launch.dynamic_shared_bytes_per_thread &&
+                   !(columns->registers && query->kernel->info.accumulator_registers);
     if (applies && level != CPU_PORTABLE)
         return (level == CPU_AVX512 ? gpuperf_priv_columns_avx512 : gpuperf_priv_columns_avx2)(
             sm, demand, (int32_t)min_u64(query->kernel->info.static_shared_bytes, SHARED_CEILING),
@@ -26,7 +24,8 @@ static gpuperf_status read_cell(const int32_t *column, size_t row, const char *n
                                 gpuperf_error *error)
 {
     if (column && column[row] < least)
-        return FAIL_ARGUMENT(error, "%s[%zu] is %" PRId32 "; it must be at least %" PRId32, name, row, column[row], least);
+        return FAIL_ARGUMENT(error, "%s[%zu] is %" PRId32 "; it must be at least %" PRId32, name, row, column[row],
+                             least);
     *value = column ? (uint64_t)column[row] : *value;
     return GPUPERF_OK;
 }

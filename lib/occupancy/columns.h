@@ -11,4 +11,14 @@ size_t gpuperf_priv_columns_avx2(const struct sm *sm, const struct demand *deman
 size_t gpuperf_priv_columns_avx512(const struct sm *sm, const struct demand *demand, int32_t static_bytes,
                                    int32_t dynamic_bytes, const gpuperf_candidates *columns);
 
+/* The best block size up to `demand->threads`, where each thread adds `bytes_per_thread` to its shared memory. */
+uint32_t gpuperf_priv_block_size_avx2(const struct sm *sm, const struct demand *demand, uint32_t bytes_per_thread);
+uint32_t gpuperf_priv_block_size_avx512(const struct sm *sm, const struct demand *demand, uint32_t bytes_per_thread);
+
+static inline bool suits_vectors(const struct sm *sm, const struct demand *demand)
+{
+    return !demand->has_carveout && !demand->refused && demand->block_multiple == 1 &&
+           demand->warp_shift == sm->warp_shift && sm->shared_units && sm->subcore_register_units;
+}
+
 #endif

@@ -4,11 +4,12 @@
 #include <immintrin.h>
 #include <string.h>
 
-#define FUNCTION gpuperf_priv_columns_avx512
+#define NAMED(name) gpuperf_priv_##name##_avx512
 #define TARGET TARGET_AVX512
 #define LANES 16
 #define MIN(a, b) _mm512_min_ps(a, b)
 #define MAX(a, b) _mm512_max_ps(a, b)
 #define FLOOR(x) _mm512_roundscale_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
+#define LARGEST(x) _mm512_reduce_max_ps(x)
 #include "occupancy/columns_body.h"
 #endif

@@ -29,7 +29,8 @@ gpuperf_waves gpuperf_priv_waves(const struct query *query)
     uint32_t cluster_blocks = cluster_blocks_of(query->kernel, &query->launch);
     uint64_t grid = query->launch.grid_blocks;
     gpuperf_waves waves = {.caveats = query->answer.caveats | fact_caveats(query->device, FACT_SM_COUNT)};
-    waves.resident_clusters = resident_clusters(query->device, query->answer.blocks_per_sm, cluster_blocks, &waves.caveats);
+    waves.resident_clusters =
+        resident_clusters(query->device, query->answer.blocks_per_sm, cluster_blocks, &waves.caveats);
     waves.blocks_per_wave = waves.resident_clusters * cluster_blocks;
     if (grid && waves.blocks_per_wave) {
         waves.tail_blocks = (grid - 1) % waves.blocks_per_wave + 1;

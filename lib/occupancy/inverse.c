@@ -1,85 +1,96 @@
 /* The inverse questions: which block size, and how much may a kernel use. */
 #include "base/sized.h"
-#include "occupancy/model.h"
-
-struct choice {
-    uint32_t threads;
-    uint32_t blocks;
-};
+#include "occupancy/columns.h"
 
 /* With fixed shared memory, only the warps of a block vary: blocks = min(most blocks, most warps / warps). */
-static struct choice choose_with_fixed_shared(const struct sm *sm, const struct demand *demand)
+static ALWAYS_INLINE uint32_t choose_with_fixed_shared(const struct sm *sm, const struct demand *demand)
 {
     struct register_row row = register_row_of(sm, demand);
     uint32_t most_warps = min_u32(min_u32(sm->max_warps, row.warps_per_sm), demand->scalar_warps);
     uint32_t most_blocks = min_u32(min_u32(sm->max_blocks, demand->tensor_blocks),
                                    min_u32(blocks_by_shared(sm, demand), blocks_by_barriers(sm, demand)));
-    struct choice best = {0, 0};
+    uint32_t best = 0;
     for (uint32_t warps = min_u32(warps_of(demand), row.warps_per_block), resident = 0;
          min_u32(warps * most_blocks, most_warps) << demand->warp_shift > resident; warps--) {
         uint32_t threads = min_u32(warps << demand->warp_shift, demand->threads);
-        uint32_t blocks = min_u32(most_blocks, (uint32_t)(most_warps * sm->warp_reciprocal[warps] >> 32));
-        best.threads = threads * blocks > resident ? threads : best.threads;
+        uint32_t blocks = min_u32(most_blocks, whole_blocks(sm, most_warps, warps));
+        best = threads * blocks > resident ? threads : best;
         resident = max_u32(resident, threads * blocks);
     }
-    if (best.threads)
-        best.blocks = min_u32(most_blocks, whole_blocks(sm, most_warps, ((best.threads - 1) >> demand->warp_shift) + 1));
     return best;
 }
 
-static struct choice choose_by_trying_all(const struct query *query, const struct demand *largest,
-                                          gpuperf_shared_for_threads *shared, void *context)
+static ALWAYS_INLINE gpuperf_block_size describe_size(const gpuperf_device *device, struct demand demand,
+                                                      uint32_t threads, uint64_t added_bytes)
 {
-    /* Whole vectors: the rows past the last size repeat the smallest. */
-    enum { VECTOR = 16 };
-    int32_t threads[MAX_BLOCK_WARPS], bytes[MAX_BLOCK_WARPS], blocks[MAX_BLOCK_WARPS];
-    uint32_t sizes = warps_of(largest);
-    uint32_t rows = (sizes + VECTOR - 1) / VECTOR * VECTOR;
-    for (uint32_t row = 0; row < rows; row++) {
-        uint32_t size = min_u32((row < sizes ? sizes - row : 1) << largest->warp_shift, largest->threads);
-        uint64_t extra_bytes = shared && row < sizes ? shared(size, context) : 0;
-        threads[row] = (int32_t)size;
-        bytes[row] =
-            (int32_t)min_u64(add_saturating(dynamic_shared_bytes(&query->launch, size), extra_bytes), SHARED_CEILING);
-    }
-    struct query fixed = *query;
-    fixed.launch.dynamic_shared_bytes_per_thread = 0;
-    gpuperf_candidates columns = {.count = rows, .threads = threads, .dynamic_shared_bytes = bytes, .blocks_per_sm = blocks};
-    (void)gpuperf_priv_occupancy_many(&fixed, &columns, query->device->cpu, NULL); /* every row is valid */
+    gpuperf_occupancy answer = {0};
+    demand.threads = threads;
+    demand.shared_bytes = (uint32_t)min_u64(add_saturating(demand.shared_bytes, added_bytes), SHARED_CEILING);
+    if (threads)
+        evaluate(&device->sm, &demand, &answer);
+    return (gpuperf_block_size){sizeof(gpuperf_block_size), threads, answer.blocks_per_sm,
+                                answer.blocks_per_sm * fact_u32(device, FACT_SM_COUNT, 0), answer.occupancy};
+}
 
-    /* The row in the low bits makes the largest size win among equals. */
-    int32_t best = 0;
-    for (uint32_t row = 0; row < sizes; row++) {
-        int32_t score = threads[row] * blocks[row] * MAX_BLOCK_WARPS + (int32_t)(MAX_BLOCK_WARPS - 1 - row);
-        best = score > best ? score : best;
+static gpuperf_block_size try_every_size(const gpuperf_device *device, const struct demand *largest,
+                                         uint32_t bytes_per_thread, gpuperf_shared_for_threads *shared, void *context)
+{
+    gpuperf_block_size best = {.size = sizeof best};
+    for (uint32_t threads = largest->threads; threads;
+         threads = (threads - 1) >> largest->warp_shift << largest->warp_shift) {
+        uint64_t added_bytes =
+            add_saturating((uint64_t)bytes_per_thread * threads, shared ? shared(threads, context) : 0);
+        gpuperf_block_size tried = describe_size(device, *largest, threads, added_bytes);
+        if (tried.threads * tried.blocks_per_sm > best.threads * best.blocks_per_sm)
+            best = tried;
     }
-    size_t row = (size_t)(MAX_BLOCK_WARPS - 1 - best % MAX_BLOCK_WARPS);
-    return best < MAX_BLOCK_WARPS ? (struct choice){0, 0} : (struct choice){(uint32_t)threads[row], (uint32_t)blocks[row]};
+    return best;
+}
+
+/* `demand` has the shared memory that does not grow, and as its threads the caller's limit or 0. */
+static ALWAYS_INLINE gpuperf_block_size choose_size(const gpuperf_device *device, struct demand demand,
+                                                    uint32_t bytes_per_thread, gpuperf_shared_for_threads *shared,
+                                                    void *context)
+{
+    const struct sm *sm = &device->sm;
+    demand.threads =
+        min_u32(min_u32(sm->max_block_threads, demand.most_threads), demand.threads ? demand.threads : UINT32_MAX);
+    bool is_simple = !shared && !demand.refused && demand.block_multiple == 1 && demand.fewest_threads <= 1;
+    if (is_simple && !bytes_per_thread)
+        return describe_size(device, demand, choose_with_fixed_shared(sm, &demand), 0);
+    struct demand largest = demand; /* a copy whose address may escape */
+#ifdef HAVE_X86_VECTORS
+    if (is_simple && suits_vectors(sm, &demand) && device->cpu != CPU_PORTABLE) {
+        uint32_t threads = (device->cpu == CPU_AVX512 ? gpuperf_priv_block_size_avx512
+                                                      : gpuperf_priv_block_size_avx2)(sm, &largest, bytes_per_thread);
+        return describe_size(device, demand, threads, (uint64_t)bytes_per_thread * threads);
+    }
+#endif
+    return try_every_size(device, &largest, bytes_per_thread, shared, context);
 }
 
 gpuperf_block_size gpuperf_priv_best_block_size(const struct query *query, uint32_t most_threads,
                                                 gpuperf_shared_for_threads *shared, void *context)
 {
-    const struct sm *sm = &query->device->sm;
     struct demand demand = query->demand;
-    demand.threads = min_u32(min_u32(sm->max_block_threads, demand.most_threads), most_threads ? most_threads : UINT32_MAX);
-    bool is_simple = !shared && !query->launch.dynamic_shared_bytes_per_thread && !demand.refused &&
-                     demand.block_multiple == 1 && demand.fewest_threads <= 1;
-    struct choice best =
-        is_simple ? choose_with_fixed_shared(sm, &demand) : choose_by_trying_all(query, &demand, shared, context);
-    uint32_t warps = (best.threads + (1U << demand.warp_shift) - 1) >> demand.warp_shift;
-    return (gpuperf_block_size){
-        .threads = best.threads,
-        .blocks_per_sm = best.blocks,
-        .grid_blocks = best.blocks * fact_u32(query->device, FACT_SM_COUNT, 0),
-        .occupancy = (double)(warps * best.blocks) / sm->max_warps,
-    };
+    demand.threads = most_threads;
+    demand.shared_bytes =
+        kernel_demand(&query->device->sm, query->kernel, 0, query->launch.dynamic_shared_bytes).shared_bytes;
+    return choose_size(query->device, demand, query->launch.dynamic_shared_bytes_per_thread, shared, context);
 }
 
 gpuperf_status gpuperf_occupancy_block_size(const gpuperf_device *device, const gpuperf_kernel *kernel,
                                             const gpuperf_launch *launch, gpuperf_shared_for_threads *shared,
                                             void *context, gpuperf_block_size *best, gpuperf_error *error)
 {
+    if (is_usual(device, kernel, launch) && !shared && kernel->fewest_threads == 1 && best &&
+        best->size == sizeof *best) {
+        struct demand demand = kernel_demand(&device->sm, kernel, launch->threads, launch->dynamic_shared_bytes);
+        demand.fewest_threads = 1;
+        demand.in_range = true;
+        *best = choose_size(device, demand, launch->dynamic_shared_bytes_per_thread, NULL, NULL);
+        return GPUPERF_OK;
+    }
     struct query query;
     TRY(gpuperf_priv_query_start(&query, device, kernel, launch, error));
     gpuperf_block_size out = gpuperf_priv_best_block_size(&query, query.launch.threads, shared, context);
@@ -103,9 +114,9 @@ static uint32_t most_that_keeps(const struct sm *sm, struct demand *demand, uint
 
 static uint32_t limits_below(const gpuperf_occupancy *answer, uint32_t blocks)
 {
-    const uint32_t limits[] = {answer->limit_warps,    answer->limit_blocks,        answer->limit_registers,
-                               answer->limit_shared,   answer->limit_barriers,      answer->limit_tensor_memory,
-                               answer->limit_scalar_registers, answer->limit_launch};
+    const uint32_t limits[] = {
+        answer->limit_warps,    answer->limit_blocks,        answer->limit_registers,        answer->limit_shared,
+        answer->limit_barriers, answer->limit_tensor_memory, answer->limit_scalar_registers, answer->limit_launch};
     uint32_t bits = 0;
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         bits |= (uint32_t)(limits[i] < blocks) << i;

@@ -10,7 +10,8 @@ gpuperf_status gpuperf_occupancy_latency(const gpuperf_device *device, uint32_t 
     if (warps_per_sm == 0)
         return FAIL_ARGUMENT(error, "warps_per_sm is 0; with no resident warp nothing runs");
     if (!(bytes_per_thread >= 1e-6 && bytes_per_thread <= 1e9))
-        return FAIL_ARGUMENT(error, "bytes_per_thread is %s; it must be from 1e-6 to 1e9", real_text(bytes_per_thread).text);
+        return FAIL_ARGUMENT(error, "bytes_per_thread is %s; it must be from 1e-6 to 1e9",
+                             real_text(bytes_per_thread).text);
     gpuperf_latency_cover out = {0};
     double latency_cycles, clock_hz, bytes_per_second, sms, warp_size;
     TRY(need_fact(device, FACT_MEMORY_BANDWIDTH, &bytes_per_second, &out.caveats, error));
@@ -35,9 +36,12 @@ gpuperf_status gpuperf_occupancy_issue_cycles(const gpuperf_device *device, gpup
         fact_id values_per_cycle;
         double values_per_lane;
     } PIPES[] = {
-        [GPUPERF_PIPE_FP32] = {FACT_VECTOR_FMA + RATE_FP32, 1},  [GPUPERF_PIPE_FP64] = {FACT_VECTOR_FMA + RATE_FP64, 1},
-        [GPUPERF_PIPE_FP16] = {FACT_VECTOR_FMA + RATE_FP16, 2},  [GPUPERF_PIPE_INT32] = {FACT_VECTOR_FMA + RATE_INT32, 1},
-        [GPUPERF_PIPE_SFU] = {FACT_SM_SFU_LANES, 1},             [GPUPERF_PIPE_LOAD_STORE] = {FACT_SM_LOAD_STORE_LANES, 1},
+        [GPUPERF_PIPE_FP32] = {FACT_VECTOR_FMA + RATE_FP32, 1},
+        [GPUPERF_PIPE_FP64] = {FACT_VECTOR_FMA + RATE_FP64, 1},
+        [GPUPERF_PIPE_FP16] = {FACT_VECTOR_FMA + RATE_FP16, 2},
+        [GPUPERF_PIPE_INT32] = {FACT_VECTOR_FMA + RATE_INT32, 1},
+        [GPUPERF_PIPE_SFU] = {FACT_SM_SFU_LANES, 1},
+        [GPUPERF_PIPE_LOAD_STORE] = {FACT_SM_LOAD_STORE_LANES, 1},
     };
     REQUIRE(device);
     REQUIRE(cycles);

@@ -9,6 +9,11 @@
 
 #include <gpuperf/occupancy.h>
 
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* More than any device has, so a larger request can be cut to it and still not fit. */
 enum { SHARED_CEILING = 1 << 22 };
 
@@ -28,6 +33,9 @@ struct demand {
     uint32_t block_multiple; /* where a block stays inside one part of the SM, the number of parts */
     bool has_carveout;
     bool refused; /* by its target or its cluster shape */
+    /* The caller has seen that threads, registers (from 1) and barriers are inside the launch bounds and the tables.
+     * As a constant, this lets the compiler drop those checks. */
+    bool in_range;
 };
 
 static ALWAYS_INLINE uint32_t keep_if(bool condition, uint32_t value)
@@ -37,38 +45,44 @@ static ALWAYS_INLINE uint32_t keep_if(bool condition, uint32_t value)
 
 static ALWAYS_INLINE uint32_t warps_of(const struct demand *demand)
 {
-    return (uint32_t)min_u64((((uint64_t)demand->threads - 1) >> demand->warp_shift) + 1, MAX_BLOCK_WARPS);
+    uint32_t warps = ((demand->threads - 1) >> demand->warp_shift) + 1;
+    return demand->in_range ? warps : min_u32(warps, MAX_BLOCK_WARPS);
 }
 
 /* Exact while `warps_per_sm` is below 2^25, which the range of the facts ensures. */
 static ALWAYS_INLINE uint32_t whole_blocks(const struct sm *sm, uint32_t warps_per_sm, uint32_t warps_per_block)
 {
-    uint32_t blocks = (uint32_t)(warps_per_sm * sm->warp_reciprocal[warps_per_block] >> 32);
-    return blocks | keep_if(warps_per_sm == GPUPERF_UNLIMITED, GPUPERF_UNLIMITED);
+    return (uint32_t)(warps_per_sm * sm->warp_reciprocal[warps_per_block] >> 32);
 }
 
 static ALWAYS_INLINE uint32_t blocks_by_warps(const struct sm *sm, const struct demand *demand)
 {
-    uint32_t blocks = (uint32_t)(sm->max_warps * sm->warp_reciprocal[warps_of(demand)] >> 32);
-    return keep_if(demand->threads <= sm->max_block_threads, blocks);
+    return keep_if(demand->in_range || demand->threads <= sm->max_block_threads, sm->blocks_by_warps[warps_of(demand)]);
 }
 
-/* A warp of twice the device's width takes two registers of each lane for one of a thread. */
 static ALWAYS_INLINE struct register_row register_row_of(const struct sm *sm, const struct demand *demand)
 {
-    uint32_t per_lane = demand->registers << (demand->warp_shift - sm->warp_shift);
-    return sm->by_registers[demand->registers <= sm->max_thread_registers ? per_lane : MAX_LANE_REGISTERS + 1];
+    uint32_t registers = demand->in_range ? demand->registers : min_u32(demand->registers, MAX_REGISTERS + 1);
+    return sm->by_registers[demand->warp_shift - sm->warp_shift][registers];
 }
 
 static ALWAYS_INLINE uint32_t blocks_by_registers(const struct sm *sm, const struct demand *demand)
 {
+    if (!demand->in_range && demand->registers == 0)
+        return GPUPERF_UNLIMITED;
     struct register_row row = register_row_of(sm, demand);
     return keep_if(warps_of(demand) <= row.warps_per_block, whole_blocks(sm, row.warps_per_sm, warps_of(demand)));
 }
 
+static ALWAYS_INLINE uint32_t blocks_by_scalars(const struct sm *sm, const struct demand *demand)
+{
+    return demand->scalar_warps == GPUPERF_UNLIMITED ? GPUPERF_UNLIMITED
+                                                     : whole_blocks(sm, demand->scalar_warps, warps_of(demand));
+}
+
 static ALWAYS_INLINE uint32_t allocated_shared_bytes(const struct sm *sm, uint32_t requested_bytes)
 {
-    uint64_t padded = requested_bytes + sm->reserved_shared_bytes + sm->shared_unit_bytes - 1;
+    uint64_t padded = requested_bytes + sm->shared_padding_bytes;
     return (uint32_t)(padded * sm->shared_unit_reciprocal >> 40) * sm->shared_unit_bytes;
 }
 
@@ -86,25 +100,39 @@ static ALWAYS_INLINE uint32_t carveout_in_force(const struct sm *sm, const struc
 static ALWAYS_INLINE uint32_t blocks_by_shared(const struct sm *sm, const struct demand *demand)
 {
     uint32_t block_bytes = allocated_shared_bytes(sm, demand->shared_bytes);
-    uint32_t blocks = carveout_in_force(sm, demand, block_bytes) / max_u32(block_bytes, 1);
-    return keep_if(demand->shared_bytes <= demand->block_shared_limit_bytes,
-                   blocks | keep_if(block_bytes == 0, GPUPERF_UNLIMITED));
+    uint32_t unlimited = keep_if(block_bytes == 0, GPUPERF_UNLIMITED);
+    uint32_t blocks = carveout_in_force(sm, demand, block_bytes) / (block_bytes | unlimited);
+    return keep_if(demand->shared_bytes <= demand->block_shared_limit_bytes, blocks | unlimited);
 }
 
 static ALWAYS_INLINE uint32_t blocks_by_barriers(const struct sm *sm, const struct demand *demand)
 {
-    return sm->blocks_by_barriers[min_u32(demand->barriers, MAX_BARRIERS + 1)];
+    return sm->blocks_by_barriers[demand->in_range ? demand->barriers : min_u32(demand->barriers, MAX_BARRIERS + 1)];
 }
 
 static ALWAYS_INLINE uint32_t blocks_by_launch(const struct demand *demand)
 {
     bool in_bounds = (demand->threads >= demand->fewest_threads) & (demand->threads <= demand->most_threads);
-    return keep_if(in_bounds & !demand->refused, GPUPERF_UNLIMITED);
+    return keep_if(demand->in_range || (in_bounds && !demand->refused), GPUPERF_UNLIMITED);
 }
 
 static ALWAYS_INLINE uint32_t per_part(uint32_t blocks, const struct demand *demand)
 {
-    return demand->block_multiple == 1 || blocks == GPUPERF_UNLIMITED ? blocks : blocks - blocks % demand->block_multiple;
+    return demand->block_multiple == 1 || blocks == GPUPERF_UNLIMITED ? blocks
+                                                                      : blocks - blocks % demand->block_multiple;
+}
+
+typedef uint32_t four_limits __attribute__((vector_size(16)));
+
+/* Bit i says whether limit i binds. */
+static ALWAYS_INLINE uint32_t binding(four_limits limits, uint32_t blocks)
+{
+#ifdef __SSE2__
+    return (uint32_t)_mm_movemask_ps((__m128)(limits == blocks));
+#else
+    four_limits bits = (four_limits)(limits == blocks) & (four_limits){1, 2, 4, 8};
+    return bits[0] | bits[1] | bits[2] | bits[3];
+#endif
 }
 
 /* Fills all but `size` and `caveats`. `demand->threads` must not be 0. */
@@ -114,34 +142,25 @@ static ALWAYS_INLINE void evaluate(const struct sm *sm, const struct demand *dem
     uint32_t by_registers = per_part(blocks_by_registers(sm, demand), demand);
     uint32_t by_shared = per_part(blocks_by_shared(sm, demand), demand);
     uint32_t by_barriers = blocks_by_barriers(sm, demand);
-    uint32_t by_scalars = per_part(whole_blocks(sm, demand->scalar_warps, warps_of(demand)), demand);
+    uint32_t by_scalars = per_part(blocks_by_scalars(sm, demand), demand);
     uint32_t by_launch = blocks_by_launch(demand);
     uint32_t blocks = min_u32(min_u32(min_u32(by_warps, sm->max_blocks), min_u32(by_barriers, by_registers)),
-                              min_u32(min_u32(by_scalars, demand->tensor_blocks), by_shared)) & by_launch;
+                              min_u32(min_u32(by_scalars, demand->tensor_blocks), by_shared)) &
+                      by_launch;
 
     out->blocks_per_sm = blocks;
     out->warps_per_sm = blocks * warps_of(demand);
-    out->limiters = keep_if(by_warps == blocks, GPUPERF_LIMITER_WARPS) |
-                    keep_if(sm->max_blocks == blocks, GPUPERF_LIMITER_BLOCKS) |
-                    keep_if(by_registers == blocks, GPUPERF_LIMITER_REGISTERS) |
-                    keep_if(by_shared == blocks, GPUPERF_LIMITER_SHARED) |
-                    keep_if(by_barriers == blocks, GPUPERF_LIMITER_BARRIERS) |
-                    keep_if(demand->tensor_blocks != GPUPERF_UNLIMITED && demand->tensor_blocks == blocks, GPUPERF_LIMITER_TENSOR_MEMORY) |
-                    keep_if(by_scalars != GPUPERF_UNLIMITED && by_scalars == blocks, GPUPERF_LIMITER_SCALAR_REGISTERS) |
-                    (~by_launch & GPUPERF_LIMITER_LAUNCH);
-    out->limit_warps = by_warps;
-    out->limit_blocks = sm->max_blocks;
-    out->limit_registers = by_registers;
-    out->limit_shared = by_shared;
-    out->limit_barriers = by_barriers;
-    out->limit_tensor_memory = demand->tensor_blocks;
-    out->limit_scalar_registers = by_scalars;
-    out->limit_launch = by_launch;
+    /* In the order of the fields and of gpuperf_limiter_bits. */
+    four_limits first = {by_warps, sm->max_blocks, by_registers, by_shared};
+    four_limits second = {by_barriers, demand->tensor_blocks, by_scalars, by_launch};
+    out->limiters = binding(first, blocks) | binding(second, blocks) << 4;
+    memcpy((char *)out + offsetof(gpuperf_occupancy, limit_warps), &first, sizeof first);
+    memcpy((char *)out + offsetof(gpuperf_occupancy, limit_barriers), &second, sizeof second);
     out->shared_bytes_per_block = allocated_shared_bytes(sm, demand->shared_bytes);
     out->shared_bytes_per_sm = carveout_in_force(sm, demand, out->shared_bytes_per_block);
-    out->needs_opt_in = (demand->shared_bytes > sm->max_block_shared_bytes) &
-                        (demand->shared_bytes <= sm->max_block_shared_opt_in_bytes);
-    out->occupancy = (double)(int32_t)out->warps_per_sm / (int32_t)sm->max_warps;
+    out->needs_opt_in = demand->shared_bytes - sm->max_block_shared_bytes - 1 <
+                        sm->max_block_shared_opt_in_bytes - sm->max_block_shared_bytes;
+    out->occupancy = sm->occupancy[blocks * warps_of(demand)];
 }
 
 /* The demand of a block that asks for nothing unusual. */
@@ -160,6 +179,27 @@ static ALWAYS_INLINE struct demand plain_demand(const struct sm *sm, uint32_t th
         .tensor_blocks = GPUPERF_UNLIMITED,
         .block_multiple = 1,
     };
+}
+
+static ALWAYS_INLINE struct demand kernel_demand(const struct sm *sm, const gpuperf_kernel *kernel, uint32_t threads,
+                                                 uint64_t dynamic_bytes)
+{
+    struct demand demand =
+        plain_demand(sm, threads, kernel->registers, add_saturating(dynamic_bytes, kernel->shared_bytes));
+    demand.barriers = kernel->barriers;
+    demand.fewest_threads = kernel->fewest_threads;
+    demand.most_threads = kernel->most_threads;
+    return demand;
+}
+
+/* Whether kernel_demand() is all that there is to this kernel and launch, which a current caller has given. */
+static ALWAYS_INLINE bool is_usual(const gpuperf_device *device, const gpuperf_kernel *kernel,
+                                   const gpuperf_launch *launch)
+{
+    if (UNLIKELY(!device) || UNLIKELY(!kernel) || UNLIKELY(!launch))
+        return false;
+    return launch->size == sizeof *launch &&
+           !((kernel->traits & device->sm.slow_traits) | launch->flags | launch->cluster_blocks);
 }
 
 static inline uint64_t dynamic_shared_bytes(const gpuperf_launch *launch, uint32_t threads)

@@ -34,16 +34,11 @@ static bool has_wide_warps(const gpuperf_device *device, const gpuperf_kernel *k
     return kernel->info.warp_size == 2 * device->sm.warp_size && fact_flag(device, FACT_SM_WIDE_WARPS);
 }
 
-static ALWAYS_INLINE bool is_other_vendor(const struct sm *sm, const gpuperf_kernel *kernel)
-{
-    return kernel->vendor_tag && sm->vendor_tag && kernel->vendor_tag != sm->vendor_tag;
-}
-
 void gpuperf_priv_list_refusals(const struct query *query, struct advice_list *list)
 {
     const gpuperf_device *device = query->device;
     const gpuperf_kernel_info *info = &query->kernel->info;
-    if (is_other_vendor(&device->sm, query->kernel))
+    if (query->kernel->traits & device->sm.slow_traits & TRAIT_VENDORS)
         ADVISE(list, OTHER_VENDOR, 0);
     else if (info->warp_size && info->warp_size != device->sm.warp_size && !has_wide_warps(device, query->kernel))
         ADVISE(list, WARP_SIZE, info->warp_size, device->sm.warp_size);
@@ -58,17 +53,6 @@ void gpuperf_priv_list_refusals(const struct query *query, struct advice_list *l
         ADVISE(list, CLUSTER_TOO_LARGE, cluster, largest);
     if (query->launch.grid_blocks % cluster)
         ADVISE(list, GRID_NOT_CLUSTERS, (double)query->launch.grid_blocks, cluster);
-}
-
-static ALWAYS_INLINE struct demand common_demand(const struct sm *sm, const gpuperf_kernel *kernel, uint32_t threads,
-                                                 uint64_t dynamic_bytes)
-{
-    struct demand demand = plain_demand(sm, threads, kernel->info.registers,
-                                        min_u64(dynamic_bytes, SHARED_CEILING) + kernel->info.static_shared_bytes);
-    demand.barriers = kernel->barriers;
-    demand.fewest_threads = kernel->fewest_threads;
-    demand.most_threads = kernel->most_threads;
-    return demand;
 }
 
 static void add_unusual_demands(const gpuperf_device *device, const gpuperf_kernel *kernel, struct demand *demand)
@@ -112,8 +96,8 @@ gpuperf_status gpuperf_priv_query_start(struct query *query, const gpuperf_devic
         return fail_missing(device, sm->missing, error);
 
     uint32_t threads = query->launch.threads;
-    query->demand = common_demand(sm, kernel, threads, dynamic_shared_bytes(&query->launch, threads));
-    if (!kernel->is_plain)
+    query->demand = kernel_demand(sm, kernel, threads, dynamic_shared_bytes(&query->launch, threads));
+    if (kernel->traits & TRAIT_UNUSUAL)
         add_unusual_demands(device, kernel, &query->demand);
     struct advice_list refusals;
     refusals.count = 0;
@@ -131,8 +115,8 @@ gpuperf_occupancy gpuperf_priv_evaluate(const struct sm *sm, const struct demand
 
 static ALWAYS_INLINE gpuperf_caveats target_caveats(const struct sm *sm, const gpuperf_kernel *kernel)
 {
-    bool differs = (kernel->architecture_tag != 0) & (kernel->architecture_tag != sm->architecture_tag);
-    return keep_if(differs, GPUPERF_CAVEAT_OTHER_TARGET);
+    return kernel->architecture_tag && kernel->architecture_tag != sm->architecture_tag ? GPUPERF_CAVEAT_OTHER_TARGET
+                                                                                        : 0;
 }
 
 static COLD gpuperf_status fail_no_threads(gpuperf_error *error)
@@ -172,34 +156,43 @@ gpuperf_status gpuperf_occupancy_compute(const gpuperf_device *device, const gpu
                                          const gpuperf_launch *launch, gpuperf_occupancy *answer, gpuperf_error *error)
 {
     /* The usual case works in the caller's structs, with the unusual terms of the model compiled away. */
-    if (UNLIKELY(!device || !kernel || !launch || !answer || launch->size != sizeof *launch ||
-                 answer->size != sizeof *answer || device->sm.missing != NO_FACT || !kernel->is_plain ||
-                 !launch->threads ||
-                 (launch->flags | launch->dynamic_shared_bytes_per_thread | launch->cluster_blocks |
-                  kernel->info.cluster_blocks) ||
-                 is_other_vendor(&device->sm, kernel)))
+    if (UNLIKELY(!is_usual(device, kernel, launch) || !answer || answer->size != sizeof *answer ||
+                 launch->dynamic_shared_bytes_per_thread || launch->threads < kernel->fewest_threads ||
+                 launch->threads > kernel->most_threads || launch->threads > device->sm.max_block_threads))
         return compute_any(device, kernel, launch, answer, error);
     const struct sm *sm = &device->sm;
-    struct demand demand = common_demand(sm, kernel, launch->threads, launch->dynamic_shared_bytes);
+    struct demand demand = kernel_demand(sm, kernel, launch->threads, launch->dynamic_shared_bytes);
+    demand.in_range = true;
     answer->caveats = sm->caveats | target_caveats(sm, kernel);
     evaluate(sm, &demand, answer);
     return GPUPERF_OK;
 }
 
-static COLD gpuperf_status fail_blocks(const gpuperf_device *device, const uint32_t *blocks_per_sm, gpuperf_error *error)
+static __attribute__((noinline)) gpuperf_status blocks_any(const gpuperf_device *device, uint32_t threads,
+                                                           uint32_t registers, uint64_t shared_bytes,
+                                                           uint32_t *blocks_per_sm, gpuperf_error *error)
 {
     REQUIRE(device);
     REQUIRE(blocks_per_sm);
-    return device->sm.missing != NO_FACT ? fail_missing(device, device->sm.missing, error) : fail_no_threads(error);
+    if (device->sm.missing != NO_FACT)
+        return fail_missing(device, device->sm.missing, error);
+    if (threads == 0)
+        return fail_no_threads(error);
+    struct demand demand = plain_demand(&device->sm, threads, registers, shared_bytes);
+    *blocks_per_sm = gpuperf_priv_evaluate(&device->sm, &demand).blocks_per_sm;
+    return GPUPERF_OK;
 }
 
 gpuperf_status gpuperf_occupancy_blocks(const gpuperf_device *device, uint32_t threads, uint32_t registers,
                                         uint64_t shared_bytes, uint32_t *blocks_per_sm, gpuperf_error *error)
 {
-    if (UNLIKELY(!device || !blocks_per_sm || device->sm.missing != NO_FACT || !threads))
-        return fail_blocks(device, blocks_per_sm, error);
+    /* A device that lacks a fact has a limit of 0 threads here. */
+    if (UNLIKELY(!device || !blocks_per_sm || threads - 1 >= device->sm.max_block_threads ||
+                 registers - 1 >= MAX_REGISTERS))
+        return blocks_any(device, threads, registers, shared_bytes, blocks_per_sm, error);
     struct demand demand = plain_demand(&device->sm, threads, registers, shared_bytes);
     gpuperf_occupancy answer;
+    demand.in_range = true;
     evaluate(&device->sm, &demand, &answer);
     *blocks_per_sm = answer.blocks_per_sm;
     return GPUPERF_OK;

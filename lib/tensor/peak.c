@@ -23,7 +23,8 @@ static double fma_per_sm_cycle(const gpuperf_device *device, struct variant vari
     if (!variant.tensor)
         return fma;
     if (variant.sparse) {
-        fma = fact_number(device, FACT_TENSOR_SPARSE_FMA + rate, fact_lists(device, FACT_TENSOR_SPARSE, rate) ? 2 * fma : 0);
+        fma = fact_number(device, FACT_TENSOR_SPARSE_FMA + rate,
+                          fact_lists(device, FACT_TENSOR_SPARSE, rate) ? 2 * fma : 0);
         *caveats |= fact_caveats(device, FACT_TENSOR_SPARSE) | fact_caveats(device, FACT_TENSOR_SPARSE_FMA + rate);
     }
     if (variant.fp16_accumulate && !fact_lists(device, FACT_TENSOR_FP16_ACCUMULATE, rate))
@@ -38,10 +39,12 @@ static double fma_per_sm_cycle(const gpuperf_device *device, struct variant vari
 static double derived_peak(const gpuperf_device *device, struct variant variant, gpuperf_caveats *caveats)
 {
     fact_id clock = fact_known(device, FACT_CLOCK_VECTOR) ? FACT_CLOCK_VECTOR : FACT_CLOCK_BOOST;
-    if (variant.tensor && fact_known(device, FACT_CLOCK_TENSOR) && !fact_lists(device, FACT_TENSOR_AT_VECTOR_CLOCK, variant.rate))
+    if (variant.tensor && fact_known(device, FACT_CLOCK_TENSOR) &&
+        !fact_lists(device, FACT_TENSOR_AT_VECTOR_CLOCK, variant.rate))
         clock = FACT_CLOCK_TENSOR;
     *caveats |= fact_caveats(device, clock) | fact_caveats(device, FACT_SM_COUNT);
-    return 2 * fma_per_sm_cycle(device, variant, caveats) * fact_number(device, FACT_SM_COUNT, 0) * fact_number(device, clock, 0);
+    return 2 * fma_per_sm_cycle(device, variant, caveats) * fact_number(device, FACT_SM_COUNT, 0) *
+           fact_number(device, clock, 0);
 }
 
 /* A short `peak:` is that of the faster unit. That unit's other variants keep their ratio; the slower is capped. */
@@ -65,7 +68,8 @@ static double peak_of(const gpuperf_device *device, struct variant variant, gpup
 {
     static const fact_id STATED_TENSOR[2][2] = {{FACT_PEAK_TENSOR, FACT_PEAK_SPARSE},
                                                 {FACT_PEAK_TENSOR_FP16, FACT_PEAK_SPARSE_FP16}};
-    fact_id stated = (variant.tensor ? STATED_TENSOR[variant.fp16_accumulate][variant.sparse] : FACT_PEAK_VECTOR) + variant.rate;
+    fact_id stated =
+        (variant.tensor ? STATED_TENSOR[variant.fp16_accumulate][variant.sparse] : FACT_PEAK_VECTOR) + variant.rate;
     fact_id best = FACT_PEAK_BEST + variant.rate;
     if (!fact_known(device, stated) && !fact_known(device, best))
         return derived_peak(device, variant, caveats);
@@ -139,7 +143,8 @@ static gpuperf_status check_counts(const gpuperf_device *device, gpuperf_error *
     return missing != NO_FACT && states_rates(device) ? fail_missing(device, missing, error) : GPUPERF_OK;
 }
 
-static COLD gpuperf_status fail_unsupported(const gpuperf_device *device, const gpuperf_math *math, gpuperf_error *error)
+static COLD gpuperf_status fail_unsupported(const gpuperf_device *device, const gpuperf_math *math,
+                                            gpuperf_error *error)
 {
     TRY(check_counts(device, error));
     char formats[200];
@@ -154,8 +159,9 @@ static COLD gpuperf_status fail_unsupported(const gpuperf_device *device, const 
     bool is_plain = !math->sparse && !math->unit && !math->accumulator;
     return FAIL(error, GPUPERF_ERROR_UNSUPPORTED, "%s has no %s%s %s%s%s; %sit has %s", device->id,
                 math->sparse ? "sparse " : "", format_of(math->format)->name, UNITS[math->unit],
-                math->accumulator ? " that accumulates in " : "", math->accumulator ? format_of(math->accumulator)->name : "",
-                is_plain ? "" : "of that kind ", list.length ? formats : "none");
+                math->accumulator ? " that accumulates in " : "",
+                math->accumulator ? format_of(math->accumulator)->name : "", is_plain ? "" : "of that kind ",
+                list.length ? formats : "none");
 }
 
 gpuperf_status gpuperf_priv_peak(const gpuperf_device *device, const gpuperf_math *math, gpuperf_peak *peak,

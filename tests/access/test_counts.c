@@ -6,7 +6,8 @@
 
 #define OFF GPUPERF_INACTIVE
 
-static const gpuperf_pattern *strided(gpuperf_op op, uint32_t width_bytes, uint64_t base_bytes, int64_t stride_bytes, uint32_t threads)
+static const gpuperf_pattern *strided(gpuperf_op op, uint32_t width_bytes, uint64_t base_bytes, int64_t stride_bytes,
+                                      uint32_t threads)
 {
     gpuperf_pattern *pattern;
     OK(gpuperf_pattern_create_strided(op, width_bytes, base_bytes, stride_bytes, threads, &pattern, ERR));
@@ -76,7 +77,8 @@ TEST(sectors_follow_the_bytes_that_are_touched)
 
 TEST(scattered_access_opens_more_rows_at_equal_sectors)
 {
-    const gpuperf_pattern *sequential = strided(GPUPERF_OP_LOAD, 4, 0, 32, 1024), *scattered = strided(GPUPERF_OP_LOAD, 4, 0, 4096, 1024);
+    const gpuperf_pattern *sequential = strided(GPUPERF_OP_LOAD, 4, 0, 32, 1024),
+                          *scattered = strided(GPUPERF_OP_LOAD, 4, 0, 4096, 1024);
     ck_assert_uint_eq(sectors_of(sequential).sectors, sectors_of(scattered).sectors);
     ck_assert_uint_eq(footprint_of(sequential).dram_rows, 32);
     ck_assert_uint_eq(footprint_of(scattered).dram_rows, 1024);
@@ -88,13 +90,18 @@ TEST(bad_accesses_are_refused)
 {
     gpuperf_pattern *pattern;
     gpuperf_banks banks = GPUPERF_BANKS_INIT;
-    FAILS(gpuperf_pattern_create_strided(GPUPERF_OP_LOAD, 16, 0, 20, 0, &pattern, ERR), ARGUMENT, "thread 1 has the address 20, which is not aligned to 16");
+    FAILS(gpuperf_pattern_create_strided(GPUPERF_OP_LOAD, 16, 0, 20, 0, &pattern, ERR), ARGUMENT,
+          "thread 1 has the address 20, which is not aligned to 16");
     FAILS(gpuperf_pattern_create_strided(GPUPERF_OP_LOAD, 1, 0, -1, 2, &pattern, ERR), ARGUMENT, "negative address -1");
-    FAILS(gpuperf_pattern_create_strided(GPUPERF_OP_CP_ASYNC_CA, 2, 0, 4, 0, &pattern, ERR), ARGUMENT, "moves 4, 8 or 16 bytes a lane, not 2");
+    FAILS(gpuperf_pattern_create_strided(GPUPERF_OP_CP_ASYNC_CA, 2, 0, 4, 0, &pattern, ERR), ARGUMENT,
+          "moves 4, 8 or 16 bytes a lane, not 2");
     FAILS(gpuperf_pattern_create_strided(GPUPERF_OP_LOAD, 4, 0, 4, UINT32_MAX, &pattern, ERR), LIMIT, "4194304");
-    FAILS(gpuperf_pattern_banks(gpu("sm_80"), strided(GPUPERF_OP_STMATRIX_X1, 0, 0, 16, 0), &banks, ERR), UNSUPPORTED, "no shared-memory stmatrix.x1");
-    FAILS(gpuperf_pattern_banks(gpu("sm_80"), strided(GPUPERF_OP_LOAD, 12, 0, 16, 0), &banks, ERR), UNSUPPORTED, "of 12 bytes");
-    FAILS(gpuperf_pattern_banks(gpu("sm_80"), strided(GPUPERF_OP_LOAD, 4, UINT64_C(1) << 32, 4, 0), &banks, ERR), ARGUMENT, "shared addresses end at 16 MiB");
+    FAILS(gpuperf_pattern_banks(gpu("sm_80"), strided(GPUPERF_OP_STMATRIX_X1, 0, 0, 16, 0), &banks, ERR), UNSUPPORTED,
+          "no shared-memory stmatrix.x1");
+    FAILS(gpuperf_pattern_banks(gpu("sm_80"), strided(GPUPERF_OP_LOAD, 12, 0, 16, 0), &banks, ERR), UNSUPPORTED,
+          "of 12 bytes");
+    FAILS(gpuperf_pattern_banks(gpu("sm_80"), strided(GPUPERF_OP_LOAD, 4, UINT64_C(1) << 32, 4, 0), &banks, ERR),
+          ARGUMENT, "shared addresses end at 16 MiB");
 }
 
 static void random_request(uint64_t *seed, uint32_t width_bytes, uint32_t range, uint64_t *addresses)
@@ -102,7 +109,10 @@ static void random_request(uint64_t *seed, uint32_t width_bytes, uint32_t range,
     uint32_t kind = random_in(seed, 0, 5), stride = random_in(seed, 0, 40), pair = random_in(seed, 0, 4);
     uint32_t spread = range >> random_in(seed, 0, 14), gaps = random_in(seed, 0, 2) ? 0 : random_in(seed, 0, 33);
     for (uint32_t lane = 0; lane < 64; lane++) {
-        uint64_t unit = kind == 0 ? lane * stride : kind == 1 ? (lane * 8) ^ (lane & stride) : kind == 2 ? 32 * random_in(seed, 0, stride) : random_in(seed, 0, spread);
+        uint64_t unit = kind == 0   ? lane * stride
+                        : kind == 1 ? (lane * 8) ^ (lane & stride)
+                        : kind == 2 ? 32 * random_in(seed, 0, stride)
+                                    : random_in(seed, 0, spread);
         addresses[lane] = unit << alignment_shift(width_bytes);
         if (kind >= 4 && (lane ^ pair) < lane)
             addresses[lane] = addresses[lane ^ pair];
@@ -112,10 +122,12 @@ static void random_request(uint64_t *seed, uint32_t width_bytes, uint32_t range,
 }
 
 /* Lanes of ds_read_b128 by phase, as AMD's kernel optimisation guide and HipKittens list them. */
-static const uint8_t CDNA3_PHASES[64] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 1, 1, 1, 1, 0, 0, 0, 0, 3, 3, 3, 3, 2, 2, 2, 2,
-                                         4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7, 5, 5, 5, 5, 4, 4, 4, 4, 7, 7, 7, 7, 6, 6, 6, 6};
-static const uint8_t CDNA4_PHASES[64] = {0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1,
-                                         2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3, 2, 2, 2, 2, 3, 3, 3, 3, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3};
+static const uint8_t CDNA3_PHASES[64] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 1, 1, 1, 1, 0, 0,
+                                         0, 0, 3, 3, 3, 3, 2, 2, 2, 2, 4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6,
+                                         7, 7, 7, 7, 5, 5, 5, 5, 4, 4, 4, 4, 7, 7, 7, 7, 6, 6, 6, 6};
+static const uint8_t CDNA4_PHASES[64] = {0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0,
+                                         0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3,
+                                         2, 2, 2, 2, 3, 3, 3, 3, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3};
 
 TEST(both_paths_count_banks_as_the_plain_loop_does)
 {
@@ -151,9 +163,11 @@ TEST(both_paths_count_banks_as_the_plain_loop_does)
         portable.cpu = CPU_PORTABLE;
         for (int round = 0; round < 10000; round++) {
             random_request(&seed, CASES[i].rule.width_bytes, (1 << 20) - 1, addresses);
-            struct bank_cost a = gpuperf_priv_bank_cost(&fast, addresses, NULL), b = gpuperf_priv_bank_cost(&portable, addresses, NULL);
+            struct bank_cost a = gpuperf_priv_bank_cost(&fast, addresses, NULL),
+                             b = gpuperf_priv_bank_cost(&portable, addresses, NULL);
             uint32_t wanted = plain_wavefronts(&CASES[i].rule, addresses);
-            EXPECT(a.wavefronts == wanted && b.wavefronts == wanted && a.ideal == b.ideal && a.ways == b.ways && !a.is_invalid && !b.is_invalid,
+            EXPECT(a.wavefronts == wanted && b.wavefronts == wanted && a.ideal == b.ideal && a.ways == b.ways &&
+                       !a.is_invalid && !b.is_invalid,
                    "case %zu, round %d: %u and %u wavefronts, not %u", i, round, a.wavefronts, b.wavefronts, wanted);
         }
     }
@@ -174,7 +188,8 @@ TEST(both_paths_count_sectors_as_the_plain_loop_does)
         struct plain_traffic wanted = plain_sectors(addresses);
         for (int path = 0; path < 2; path++, plan.cpu = CPU_PORTABLE) {
             struct sector_cost cost = gpuperf_priv_sector_cost(&plan, addresses);
-            EXPECT(cost.sectors == wanted.sectors && cost.lines == wanted.lines && cost.addresses == wanted.addresses && !cost.is_invalid,
+            EXPECT(cost.sectors == wanted.sectors && cost.lines == wanted.lines && cost.addresses == wanted.addresses &&
+                       !cost.is_invalid,
                    "round %d, path %d: %u sectors, not %u", round, path, cost.sectors, wanted.sectors);
         }
     }

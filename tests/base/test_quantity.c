@@ -72,7 +72,8 @@ TEST(a_written_quantity_reads_back_exactly)
 {
     uint64_t seed = 1;
     for (int i = 0; i < 20000; i++) {
-        double value = ldexp((double)(random_next(&seed) >> random_in(&seed, 11, 63)), (int)random_in(&seed, 0, 80) - 60);
+        double value =
+            ldexp((double)(random_next(&seed) >> random_in(&seed, 11, 63)), (int)random_in(&seed, 0, 80) - 60);
         gpuperf_dimension dimension = (gpuperf_dimension)random_in(&seed, 0, GPUPERF_DIMENSION_COUNT);
         NEAR(parsed(gpuperf_priv_quantity_text(value, dimension).text, dimension), value, 0);
     }

@@ -31,9 +31,12 @@ TEST(every_device_opens_by_each_name_that_its_file_gives)
 TEST(short_names_choose_a_product_and_never_a_longer_one)
 {
     static const char *const CASES[][2] = {
-        {"H100", "h100-sxm"},  {"a100 80gb", "a100-sxm4-80"}, {"4090", "rtx-4090"}, {"RTX4090", "rtx-4090"},
-        {"sm_90a", "sm_90"},   {"9.0", "sm_90"},              {"SM90", "sm_90"},    {"gfx942:xnack-", "gfx942"},
-        {"NVIDIA H20", "h20"}, {"H200", "h200-sxm"},          {"l4", "l4"},         {"GeForce RTX 2080 Ti", "rtx-2080-ti"},
+        {"H100", "h100-sxm"},  {"a100 80gb", "a100-sxm4-80"},
+        {"4090", "rtx-4090"},  {"RTX4090", "rtx-4090"},
+        {"sm_90a", "sm_90"},   {"9.0", "sm_90"},
+        {"SM90", "sm_90"},     {"gfx942:xnack-", "gfx942"},
+        {"NVIDIA H20", "h20"}, {"H200", "h200-sxm"},
+        {"l4", "l4"},          {"GeForce RTX 2080 Ti", "rtx-2080-ti"},
     };
     for (size_t i = 0; i < LENGTH(CASES); i++)
         ck_assert_str_eq(gpuperf_device_id(gpu(CASES[i][0])), CASES[i][1]);
@@ -64,7 +67,8 @@ TEST(every_device_reads_back_from_what_it_writes)
         OK(gpuperf_device_facts(copy, after, sizeof after[0], LENGTH(after), &copied, ERR));
         ck_assert_uint_eq(copied, count);
         for (size_t i = 0; i < count; i++)
-            EXPECT(before[i].number == after[i].number && before[i].caveats == after[i].caveats && before[i].count == after[i].count,
+            EXPECT(before[i].number == after[i].number && before[i].caveats == after[i].caveats &&
+                       before[i].count == after[i].count,
                    "%s: %s changed", id, before[i].key);
         EXPECT(strcmp(written(copy), text) == 0, "%s is written differently the second time", id);
         gpuperf_device_free(copy);

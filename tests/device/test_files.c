@@ -41,7 +41,8 @@ TEST(a_file_reads_the_same_however_it_is_saved)
         "\xef\xbb\xbf" LAB "    memory:\r\n      bandwidth: 1.5e12\r\n",
         "---\n" LAB "    memory.bandwidth: '1_500GB/s'  # measured\n---\n",
         "x-fast: &fast {bandwidth: 1.5 TB/s, l2: 1 MiB}\n" LAB "    memory: {l2: 2 MiB, <<: *fast}\n",
-        "{\"gpuperf\": 1, \"devices\": {\"lab\": {\"based_on\": \"a100-sxm4-80\", \"memory\": {\"bandwidth\": 15e11}}}}",
+        "{\"gpuperf\": 1, \"devices\": {\"lab\": {\"based_on\": \"a100-sxm4-80\", \"memory\": {\"bandwidth\": "
+        "15e11}}}}",
     };
     for (size_t i = 0; i < LENGTH(TEXTS); i++)
         NEAR(bandwidth_of(TEXTS[i], strlen(TEXTS[i])), 1.5e12, 0);
@@ -81,7 +82,8 @@ TEST(overriding_an_architecture_reaches_its_products_and_no_others)
 TEST(a_bad_file_names_its_place_and_cause_and_changes_nothing)
 {
     static const char *const CASES[][2] = {
-        {LAB "    memory: {bandwith: 1 TB/s}\n", "lab.yaml:5: memory.bandwith: unknown key (did you mean \"bandwidth\"?)"},
+        {LAB "    memory: {bandwith: 1 TB/s}\n",
+         "lab.yaml:5: memory.bandwith: unknown key (did you mean \"bandwidth\"?)"},
         {LAB "    bandwidth: 1 TB/s\n", "did you mean \"memory.bandwidth\""},
         {LAB "    memory: {bandwidth: 1 TB}\n", "lab.yaml:5: memory.bandwidth: unknown unit"},
         {LAB "    memory: {capacity: 80}\n", "is its unit missing?"},
@@ -105,7 +107,8 @@ TEST(a_bad_file_names_its_place_and_cause_and_changes_nothing)
         {LAB "    sm: *nowhere\n", "names no earlier"},
         {LAB "    sm: &loop {count: *loop}\n", "names no earlier"},
         {LAB "---\n" LAB, "a second YAML document"},
-        {LAB "  other: {based_on: H100}\n", "lab.yaml:5: based_on: no device has the id \"H100\" (did you mean \"h100-sxm\"?)"},
+        {LAB "  other: {based_on: H100}\n",
+         "lab.yaml:5: based_on: no device has the id \"H100\" (did you mean \"h100-sxm\"?)"},
         {LAB "  a: {based_on: b}\n  b: {based_on: a}\n", "a cycle: a -> b -> a"},
         {LAB "  a: {based_on: a}\n", "based on itself"},
         {LAB "  sm_80: {based_on: lab}\n", "a cycle"},
@@ -118,7 +121,8 @@ TEST(a_bad_file_names_its_place_and_cause_and_changes_nothing)
     gpuperf_catalog *catalog = new_catalog();
     OK(add(catalog, LAB "    sm: {count: 5}\n"));
     for (size_t i = 0; i < LENGTH(CASES); i++) {
-        EXPECT(add(catalog, CASES[i][0]) != GPUPERF_OK && strstr(last_error.message, CASES[i][1]), "wanted \"%s\", got: %s", CASES[i][1], last_error.message);
+        EXPECT(add(catalog, CASES[i][0]) != GPUPERF_OK && strstr(last_error.message, CASES[i][1]),
+               "wanted \"%s\", got: %s", CASES[i][1], last_error.message);
         NEAR(fact_in(catalog, "lab", "sm.count"), 5, 0);
         ck_assert_ptr_null(gpuperf_catalog_id(catalog, 67));
     }

@@ -12,7 +12,8 @@ static gpuperf_format_info info_of(const char *name)
 static uint64_t bytes_of(gpuperf_format format, uint64_t rows, uint64_t columns, uint32_t flags, uint32_t group)
 {
     uint64_t bytes;
-    OK(gpuperf_matrix_bytes(&(gpuperf_matrix){sizeof(gpuperf_matrix), format, rows, columns, flags, group}, &bytes, ERR));
+    OK(gpuperf_matrix_bytes(&(gpuperf_matrix){sizeof(gpuperf_matrix), format, rows, columns, flags, group}, &bytes,
+                            ERR));
     return bytes;
 }
 
@@ -77,6 +78,10 @@ TEST(bad_formats_and_sizes_are_refused)
     uint64_t bytes;
     FAILS(gpuperf_format_parse("nvpf4", &format, ERR), NOT_FOUND, "did you mean \"nvfp4\"");
     FAILS(gpuperf_matrix_bytes(SIZED(gpuperf_matrix, .format = 99), &bytes, ERR), ARGUMENT, "not a format");
-    FAILS(gpuperf_matrix_bytes(SIZED(gpuperf_matrix, .format = GPUPERF_FORMAT_FP32, .rows = UINT64_MAX / 2, .columns = 1), &bytes, ERR), LIMIT, "overflows");
-    FAILS(gpuperf_matrix_bytes(SIZED(gpuperf_matrix, .format = GPUPERF_FORMAT_FP64, .flags = GPUPERF_MATRIX_SPARSE), &bytes, ERR), UNSUPPORTED, "no sparse form");
+    FAILS(gpuperf_matrix_bytes(
+              SIZED(gpuperf_matrix, .format = GPUPERF_FORMAT_FP32, .rows = UINT64_MAX / 2, .columns = 1), &bytes, ERR),
+          LIMIT, "overflows");
+    FAILS(gpuperf_matrix_bytes(SIZED(gpuperf_matrix, .format = GPUPERF_FORMAT_FP64, .flags = GPUPERF_MATRIX_SPARSE),
+                               &bytes, ERR),
+          UNSUPPORTED, "no sparse form");
 }

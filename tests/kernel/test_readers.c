@@ -45,9 +45,15 @@ static gpuperf_kernel_info in_file(const char *file, const char *name, const cha
 TEST(every_kind_of_output_gives_the_kernels_own_shared_memory)
 {
     static const char *const CASES[][2] = {
-        {"ptxas.log", "sm_80"},          {"ptxas.log", "sm_90a"},        {"cuobjdump.txt", "sm_80"},
-        {"cuobjdump.txt", "sm_90a"},     {"abi7-sm_80.cubin", "sm_80"},  {"abi7-sm_90a.cubin", "sm_90a"},
-        {"abi8-sm_90a.cubin", "sm_90a"}, {"nvlink.log", "sm_90"},        {"relocatable-sm_90.cubin", "sm_90"},
+        {"ptxas.log", "sm_80"},
+        {"ptxas.log", "sm_90a"},
+        {"cuobjdump.txt", "sm_80"},
+        {"cuobjdump.txt", "sm_90a"},
+        {"abi7-sm_80.cubin", "sm_80"},
+        {"abi7-sm_90a.cubin", "sm_90a"},
+        {"abi8-sm_90a.cubin", "sm_90a"},
+        {"nvlink.log", "sm_90"},
+        {"relocatable-sm_90.cubin", "sm_90"},
         {"cuobjdump-no-target.txt", "sm_90a"},
     };
     for (size_t i = 0; i < LENGTH(CASES); i++) {
@@ -93,7 +99,11 @@ TEST(output_that_does_not_name_its_target_is_not_guessed_at)
 TEST(prefixes_colours_and_line_endings_change_nothing)
 {
     static const char *const CASES[][2] = {
-        {"", "\r\n"}, {"", "\r"}, {"  3>  ", "\r\r\n"}, {"#12 34.56 ", "  \n"}, {"2026-01-02T03:04:05Z \x1b[01;35m\x1b[K", "\x1b[m\n"},
+        {"", "\r\n"},
+        {"", "\r"},
+        {"  3>  ", "\r\r\n"},
+        {"#12 34.56 ", "  \n"},
+        {"2026-01-02T03:04:05Z \x1b[01;35m\x1b[K", "\x1b[m\n"},
     };
     for (size_t i = 0; i < LENGTH(CASES); i++) {
         size_t bytes;
@@ -149,7 +159,8 @@ TEST(a_cubin_cut_anywhere_is_an_error)
 
 TEST(damaged_output_gives_kernels_or_a_message)
 {
-    static const char *const FILES[] = {"abi8-sm_90a.cubin", "abi7-sm_80.cubin", "nvlink.log", "cuobjdump.txt", "gfx942.s", "gfx942-remarks.log"};
+    static const char *const FILES[] = {"abi8-sm_90a.cubin", "abi7-sm_80.cubin", "nvlink.log",
+                                        "cuobjdump.txt",     "gfx942.s",         "gfx942-remarks.log"};
     uint64_t seed = 2;
     for (size_t f = 0; f < LENGTH(FILES); f++) {
         size_t bytes, count;
@@ -159,7 +170,9 @@ TEST(damaged_output_gives_kernels_or_a_message)
             memcpy(copy, data, bytes);
             for (int i = 0; i < 20; i++)
                 copy[random_in(&seed, 0, (uint32_t)bytes - 1)] = (unsigned char)random_next(&seed);
-            EXPECT(parse(copy, bytes, "sm_90", &count) == GPUPERF_OK ? count > 0 : strstr(last_error.message, "input") != NULL, "%s: %s", FILES[f], last_error.message);
+            EXPECT(parse(copy, bytes, "sm_90", &count) == GPUPERF_OK ? count > 0
+                                                                     : strstr(last_error.message, "input") != NULL,
+                   "%s: %s", FILES[f], last_error.message);
         }
     }
 }
@@ -173,5 +186,6 @@ TEST(other_input_is_told_what_to_give)
     FAILS(parse(ENTRY("", "a"), strlen(ENTRY("", "a")), NULL, &count), PARSE, "input:1: the output ends before");
     FAILS(parse(USED("", "-3"), strlen(USED("", "-3")), NULL, &count), PARSE, "expected a count");
     gpuperf_kernel *kernel;
-    FAILS(gpuperf_kernel_create(SIZED(gpuperf_kernel_info, .registers = (uint32_t)-1), &kernel, ERR), ARGUMENT, "registers");
+    FAILS(gpuperf_kernel_create(SIZED(gpuperf_kernel_info, .registers = (uint32_t)-1), &kernel, ERR), ARGUMENT,
+          "registers");
 }

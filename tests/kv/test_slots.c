@@ -22,6 +22,7 @@ TEST(an_empty_batch_takes_nothing_and_bad_lengths_are_refused)
     OK(gpuperf_kv_slots_count(NULL, 0, 16, &slots, ERR));
     ck_assert_uint_eq(slots.slots, 0);
     FAILS(gpuperf_kv_slots_count(STEP, 1, 0, &slots, ERR), ARGUMENT, "block_size is 0");
-    FAILS(gpuperf_kv_slots_count((uint64_t[]){1, (uint64_t)-1}, 2, 16, &slots, ERR), ARGUMENT, "lengths[1] is negative");
+    FAILS(gpuperf_kv_slots_count((uint64_t[]){1, (uint64_t)-1}, 2, 16, &slots, ERR), ARGUMENT,
+          "lengths[1] is negative");
     FAILS(gpuperf_kv_slots_count((uint64_t[]){INT64_MAX, 1, 1}, 3, 16, &slots, ERR), LIMIT, "overflow");
 }

@@ -29,7 +29,9 @@ static void for_each_target(void (*check)(const struct target *))
         struct target target = {gpu(CUDA_ARCHITECTURES[i].name), cuda_properties(&CUDA_ARCHITECTURES[i])};
         cudaOccFuncAttributes attributes = cuda_attributes(32, 0, 1);
         cudaOccResult result;
-        if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &target.properties, &attributes, &(cudaOccDeviceState){CACHE_PREFER_NONE, -1}, 32, 0) == CUDA_OCC_SUCCESS) {
+        if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &target.properties, &attributes,
+                                                    &(cudaOccDeviceState){CACHE_PREFER_NONE, -1}, 32,
+                                                    0) == CUDA_OCC_SUCCESS) {
             check(&target);
             known++;
         } else {
@@ -39,12 +41,20 @@ static void for_each_target(void (*check)(const struct target *))
     ck_assert_uint_gt(known, 0);
 }
 
-static void translate(const struct question *question, gpuperf_kernel *kernel, gpuperf_launch *launch, cudaOccFuncAttributes *attributes)
+static void translate(const struct question *question, gpuperf_kernel *kernel, gpuperf_launch *launch,
+                      cudaOccFuncAttributes *attributes)
 {
-    gpuperf_priv_kernel_init(kernel, &(gpuperf_kernel_info){.flags = GPUPERF_KERNEL_HAS_BARRIERS, .registers = question->registers, .static_shared_bytes = question->static_bytes, .barriers = question->barriers, .tensor_memory_columns = question->tensor_columns});
-    *launch = (gpuperf_launch){
-        .size = sizeof *launch, .threads = question->threads, .dynamic_shared_bytes = question->dynamic_bytes, .carveout = (uint32_t)question->carveout_percent,
-        .flags = (question->carveout_percent >= 0 ? GPUPERF_LAUNCH_CARVEOUT_PERCENT : 0) | (question->opt_in ? 0 : GPUPERF_LAUNCH_NO_OPT_IN)};
+    gpuperf_priv_kernel_init(kernel, &(gpuperf_kernel_info){.flags = GPUPERF_KERNEL_HAS_BARRIERS,
+                                                            .registers = question->registers,
+                                                            .static_shared_bytes = question->static_bytes,
+                                                            .barriers = question->barriers,
+                                                            .tensor_memory_columns = question->tensor_columns});
+    *launch = (gpuperf_launch){.size = sizeof *launch,
+                               .threads = question->threads,
+                               .dynamic_shared_bytes = question->dynamic_bytes,
+                               .carveout = (uint32_t)question->carveout_percent,
+                               .flags = (question->carveout_percent >= 0 ? GPUPERF_LAUNCH_CARVEOUT_PERCENT : 0) |
+                                        (question->opt_in ? 0 : GPUPERF_LAUNCH_NO_OPT_IN)};
     *attributes = cuda_attributes((int)question->registers, question->static_bytes, (int)question->barriers);
     attributes->shmemLimitConfig = question->opt_in ? FUNC_SHMEM_LIMIT_OPTIN : FUNC_SHMEM_LIMIT_DEFAULT;
 #if __CUDA_OCC_MAJOR__ >= 12
@@ -67,14 +77,21 @@ static void compare(const struct target *target, struct question question)
     cudaOccResult theirs = {0};
     translate(&question, &kernel, &launch, &attributes);
     OK(gpuperf_occupancy_compute(target->device, &kernel, &launch, &ours, ERR));
-    cudaOccError status = cudaOccMaxActiveBlocksPerMultiprocessor(&theirs, &target->properties, &attributes, &(cudaOccDeviceState){CACHE_PREFER_NONE, question.carveout_percent}, (int)question.threads, question.dynamic_bytes);
+    cudaOccError status = cudaOccMaxActiveBlocksPerMultiprocessor(
+        &theirs, &target->properties, &attributes, &(cudaOccDeviceState){CACHE_PREFER_NONE, question.carveout_percent},
+        (int)question.threads, question.dynamic_bytes);
     EXPECT(status == CUDA_OCC_SUCCESS && same_limit(ours.blocks_per_sm, theirs.activeBlocksPerMultiprocessor) &&
-               same_limit(ours.limit_registers, theirs.blockLimitRegs) && same_limit(ours.limit_shared, theirs.blockLimitSharedMem) &&
-               same_limit(ours.limit_warps, theirs.blockLimitWarps) && same_limit(ours.limit_blocks, theirs.blockLimitBlocks) &&
-               same_limit(ours.limit_barriers, theirs.blockLimitBarriers) && ours.shared_bytes_per_block == theirs.allocatedSharedMemPerBlock,
-           "%s: %u threads, %u registers, %u + %u B, %u barriers, carveout %d, opt-in %d: %u blocks, and the header has %d",
-           gpuperf_device_id(target->device), question.threads, question.registers, question.static_bytes, question.dynamic_bytes,
-           question.barriers, question.carveout_percent, question.opt_in, ours.blocks_per_sm, theirs.activeBlocksPerMultiprocessor);
+               same_limit(ours.limit_registers, theirs.blockLimitRegs) &&
+               same_limit(ours.limit_shared, theirs.blockLimitSharedMem) &&
+               same_limit(ours.limit_warps, theirs.blockLimitWarps) &&
+               same_limit(ours.limit_blocks, theirs.blockLimitBlocks) &&
+               same_limit(ours.limit_barriers, theirs.blockLimitBarriers) &&
+               ours.shared_bytes_per_block == theirs.allocatedSharedMemPerBlock,
+           "%s: %u threads, %u registers, %u + %u B, %u barriers, carveout %d, opt-in %d: %u blocks, and the header "
+           "has %d",
+           gpuperf_device_id(target->device), question.threads, question.registers, question.static_bytes,
+           question.dynamic_bytes, question.barriers, question.carveout_percent, question.opt_in, ours.blocks_per_sm,
+           theirs.activeBlocksPerMultiprocessor);
 }
 
 static struct question random_question(const struct target *target, uint64_t *seed)
@@ -108,11 +125,13 @@ static void check_boundaries(const struct target *target)
 {
     for (uint32_t threads = 1; threads <= 1057; threads += threads % 32 == 1 ? 31 : 1) {
         for (uint32_t registers = 0; registers <= 258; registers++)
-            compare(target, (struct question){threads, registers, .barriers = registers % 17, .carveout_percent = -1, .opt_in = true});
+            compare(target, (struct question){threads, registers, .barriers = registers % 17, .carveout_percent = -1,
+                                              .opt_in = true});
     }
     for (uint32_t bytes = 0; bytes <= 240000; bytes += bytes % 128 == 1 ? 126 : 1) {
         for (int percent = -1; percent <= 100; percent++)
-            compare(target, (struct question){32, 16, .dynamic_bytes = bytes, .carveout_percent = percent, .opt_in = true});
+            compare(target,
+                    (struct question){32, 16, .dynamic_bytes = bytes, .carveout_percent = percent, .opt_in = true});
         compare(target, (struct question){32, 16, .static_bytes = bytes, .carveout_percent = -1});
     }
 }
@@ -147,9 +166,14 @@ static void check_block_sizes(const struct target *target)
         question.dynamic_bytes *= !grows;
         translate(&question, &kernel, &launch, &attributes);
         attributes.maxThreadsPerBlock = (int)question.threads;
-        OK(gpuperf_occupancy_block_size(target->device, &kernel, &launch, grows ? growing_ours : NULL, NULL, &ours, ERR));
-        (void)cudaOccMaxPotentialOccupancyBlockSize(&blocks, &threads, &target->properties, &attributes, &(cudaOccDeviceState){CACHE_PREFER_NONE, question.carveout_percent}, grows ? growing_theirs : NULL, question.dynamic_bytes);
-        EXPECT(ours.threads == (uint32_t)threads && ours.blocks_per_sm == (uint32_t)blocks, "%s, case %d: %u threads, and the header has %d", gpuperf_device_id(target->device), i, ours.threads, threads);
+        OK(gpuperf_occupancy_block_size(target->device, &kernel, &launch, grows ? growing_ours : NULL, NULL, &ours,
+                                        ERR));
+        (void)cudaOccMaxPotentialOccupancyBlockSize(&blocks, &threads, &target->properties, &attributes,
+                                                    &(cudaOccDeviceState){CACHE_PREFER_NONE, question.carveout_percent},
+                                                    grows ? growing_theirs : NULL, question.dynamic_bytes);
+        EXPECT(ours.threads == (uint32_t)threads && ours.blocks_per_sm == (uint32_t)blocks,
+               "%s, case %d: %u threads, and the header has %d", gpuperf_device_id(target->device), i, ours.threads,
+               threads);
     }
 }
 

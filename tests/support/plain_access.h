@@ -39,7 +39,8 @@ static inline uint32_t plain_insert(uint64_t *set, uint32_t count, uint64_t valu
     return count + 1;
 }
 
-static inline uint32_t plain_passes(const struct plain_rule *rule, const uint64_t *addresses, uint32_t phase, uint32_t phase_lanes)
+static inline uint32_t plain_passes(const struct plain_rule *rule, const uint64_t *addresses, uint32_t phase,
+                                    uint32_t phase_lanes)
 {
     uint64_t words[64][64];
     uint32_t depth[64] = {0}, passes = 0;

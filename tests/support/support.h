@@ -47,10 +47,11 @@ extern gpuperf_error last_error;
 
 #define OK(call) EXPECT((call) == GPUPERF_OK, "%s: %s", #call, last_error.message)
 #define FAILS(call, kind, part)                                                                                        \
-    EXPECT(memset(&last_error, 0, sizeof last_error) && (call) == GPUPERF_ERROR_##kind && strstr(last_error.message, part),           \
+    EXPECT(memset(&last_error, 0, sizeof last_error) && (call) == GPUPERF_ERROR_##kind &&                              \
+               strstr(last_error.message, part),                                                                       \
            "wanted %s with \"%s\", got %d: %s", #kind, part, last_error.status, last_error.message)
 #define NEAR(got, wanted, share)                                                                                       \
-    EXPECT(fabs((got) - (wanted)) <= (share)*fabs((double)(wanted)), "%s is %.9g, not %.9g", #got, (double)(got),       \
+    EXPECT(fabs((got) - (wanted)) <= (share)*fabs((double)(wanted)), "%s is %.9g, not %.9g", #got, (double)(got),      \
            (double)(wanted))
 
 /* These handles are freed when the test ends. */

@@ -35,8 +35,12 @@ TEST(each_format_starts_with_its_generation)
         gpuperf_format format;
         const char *last_without, *first_with;
     } CASES[] = {
-        {GPUPERF_FORMAT_FP16, "p100", "v100"},   {GPUPERF_FORMAT_INT4, "v100", "t4"},    {GPUPERF_FORMAT_TF32, "t4", "a100"},
-        {GPUPERF_FORMAT_FP8, "a100", "l4"},      {GPUPERF_FORMAT_NVFP4, "h100", "b200"}, {GPUPERF_FORMAT_MXFP6, "h100", "5090"},
+        {GPUPERF_FORMAT_FP16, "p100", "v100"},
+        {GPUPERF_FORMAT_INT4, "v100", "t4"},
+        {GPUPERF_FORMAT_TF32, "t4", "a100"},
+        {GPUPERF_FORMAT_FP8, "a100", "l4"},
+        {GPUPERF_FORMAT_NVFP4, "h100", "b200"},
+        {GPUPERF_FORMAT_MXFP6, "h100", "5090"},
         {GPUPERF_FORMAT_FP8_E4M3_FNUZ, "h100", "mi300x"},
     };
     gpuperf_peak peak = GPUPERF_PEAK_INIT;
@@ -52,15 +56,18 @@ TEST(each_format_starts_with_its_generation)
 TEST(what_a_device_lacks_is_an_error_that_lists_what_it_has)
 {
     gpuperf_peak peak = GPUPERF_PEAK_INIT;
-    FAILS(gpuperf_peak_compute(gpu("v100"), MATH(BF16, DENSE), &peak, ERR), UNSUPPORTED, "v100-sxm2-16 has no bf16 unit; it has fp64, fp32, fp16");
+    FAILS(gpuperf_peak_compute(gpu("v100"), MATH(BF16, DENSE), &peak, ERR), UNSUPPORTED,
+          "v100-sxm2-16 has no bf16 unit; it has fp64, fp32, fp16");
     FAILS(gpuperf_peak_compute(gpu("a100"), MATH(FP64, .sparse = 1), &peak, ERR), UNSUPPORTED, "no sparse fp64 unit");
-    FAILS(gpuperf_peak_compute(gpu("a100"), MATH(BF16, .accumulator = GPUPERF_FORMAT_FP16), &peak, ERR), UNSUPPORTED, "accumulates in fp16");
+    FAILS(gpuperf_peak_compute(gpu("a100"), MATH(BF16, .accumulator = GPUPERF_FORMAT_FP16), &peak, ERR), UNSUPPORTED,
+          "accumulates in fp16");
     FAILS(gpuperf_peak_compute(gpu("sm_90"), MATH(BF16, DENSE), &peak, ERR), MISSING_FACT, "sm.count");
 }
 
 TEST(a_stated_peak_replaces_the_derived_one)
 {
-    const gpuperf_device *faster = derived("a100", "peak: {fp16: 400 TFLOP/s, fp64: 1 TFLOP/s, int8: {tensor_sparse: 700 TOPS}}");
+    const gpuperf_device *faster =
+        derived("a100", "peak: {fp16: 400 TFLOP/s, fp64: 1 TFLOP/s, int8: {tensor_sparse: 700 TOPS}}");
     NEAR(tflops(faster, MATH(FP16, DENSE)), 400, 1e-12);
     NEAR(tflops(faster, MATH(FP16, .sparse = 1)), 800, 1e-12);
     NEAR(tflops(faster, MATH(FP16, .unit = GPUPERF_UNIT_VECTOR)), 78, 0.005);

@@ -23,7 +23,8 @@ TEST(adding_two_vectors_is_bound_by_memory)
 
 TEST(capacity_decides_what_fits_and_never_the_time)
 {
-    gpuperf_roofline add = roofline_of(derived("a100", TEXTBOOK), SIZED(gpuperf_work, VECTOR_ADD, .resident_bytes = 20e9));
+    gpuperf_roofline add =
+        roofline_of(derived("a100", TEXTBOOK), SIZED(gpuperf_work, VECTOR_ADD, .resident_bytes = 20e9));
     ck_assert(!add.fits);
     NEAR(add.excess_bytes, 4e9, 0);
     NEAR(add.seconds, 1.2e-3, 1e-12);
@@ -41,8 +42,12 @@ TEST(a_slow_link_becomes_the_bound)
 TEST(work_that_is_no_amount_is_refused)
 {
     gpuperf_roofline roofline = GPUPERF_ROOFLINE_INIT;
-    FAILS(gpuperf_roofline_compute(gpu("h100"), SIZED(gpuperf_work, .flops = NAN), &roofline, ERR), ARGUMENT, "flops is nan");
-    FAILS(gpuperf_roofline_compute(gpu("h100"), SIZED(gpuperf_work, .memory_bytes = -1), &roofline, ERR), ARGUMENT, "bytes is -1");
-    FAILS(gpuperf_roofline_compute(gpu("h100"), SIZED(gpuperf_work, .link_bytes = INFINITY), &roofline, ERR), ARGUMENT, "link_bytes");
-    FAILS(gpuperf_roofline_compute(gpu("orin"), SIZED(gpuperf_work, .host_bytes = 1), &roofline, ERR), MISSING_FACT, "pcie.bandwidth");
+    FAILS(gpuperf_roofline_compute(gpu("h100"), SIZED(gpuperf_work, .flops = NAN), &roofline, ERR), ARGUMENT,
+          "flops is nan");
+    FAILS(gpuperf_roofline_compute(gpu("h100"), SIZED(gpuperf_work, .memory_bytes = -1), &roofline, ERR), ARGUMENT,
+          "bytes is -1");
+    FAILS(gpuperf_roofline_compute(gpu("h100"), SIZED(gpuperf_work, .link_bytes = INFINITY), &roofline, ERR), ARGUMENT,
+          "link_bytes");
+    FAILS(gpuperf_roofline_compute(gpu("orin"), SIZED(gpuperf_work, .host_bytes = 1), &roofline, ERR), MISSING_FACT,
+          "pcie.bandwidth");
 }

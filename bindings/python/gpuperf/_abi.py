@@ -1,6 +1,5 @@
 """The C interface. Written by scripts/generate_abi.py from include/gpuperf; do not edit."""
 
-# ruff: noqa: E501
 import ctypes as c
 from enum import IntEnum, IntFlag
 from typing import Any

@@ -25,12 +25,24 @@ class Pattern:
     .x2 or .x4, stmatrix likewise, cp.async.ca or cp.async.cg. `source_addresses` are the global side of a cp.async.
     """
 
-    def __init__(self, addresses: Iterable[int | None], *, width: int | None = None, op: str = "load", source_addresses: Iterable[int | None] | None = None, warp_size: int | None = None) -> None:
+    def __init__(
+        self,
+        addresses: Iterable[int | None],
+        *,
+        width: int | None = None,
+        op: str = "load",
+        source_addresses: Iterable[int | None] | None = None,
+        warp_size: int | None = None,
+    ) -> None:
         own = integer_array(addresses, "addresses", inactive=INACTIVE)
-        sources = None if source_addresses is None else integer_array(source_addresses, "source_addresses", inactive=INACTIVE)
+        sources = (
+            None if source_addresses is None else integer_array(source_addresses, "source_addresses", inactive=INACTIVE)
+        )
         if sources is not None and len(sources) != len(own):
             raise ArgumentError(f"there are {len(own)} addresses and {len(sources)} source addresses")
-        lanes = struct(_abi.Lanes, op=op_id(op), width_bytes=checked_width(width), warp_size=warp_size, threads=len(own))
+        lanes = struct(
+            _abi.Lanes, op=op_id(op), width_bytes=checked_width(width), warp_size=warp_size, threads=len(own)
+        )
         lanes.addresses = ctypes.addressof(own)
         lanes.source_addresses = None if sources is None else ctypes.addressof(sources)
         self._handle = Handle("pattern", "pattern_create", lanes)
@@ -45,11 +57,15 @@ class Pattern:
         return pattern
 
     @classmethod
-    def strided(cls, stride: int, *, width: int | None = None, op: str = "load", base: int = 0, threads: int | None = None) -> "Pattern":
+    def strided(
+        cls, stride: int, *, width: int | None = None, op: str = "load", base: int = 0, threads: int | None = None
+    ) -> "Pattern":
         """Thread t touches byte `base + t * stride`. The default is one warp of whichever device is asked."""
         if threads == 0:
             raise ArgumentError("threads is 0; a pattern has at least one")
-        handle = Handle("pattern", "pattern_create_strided", op_id(op), checked_width(width), base, stride, threads or 0)
+        handle = Handle(
+            "pattern", "pattern_create_strided", op_id(op), checked_width(width), base, stride, threads or 0
+        )
         return cls._made_by(handle, "strided", stride, width=width, op=op, base=base, threads=threads)
 
     @property
@@ -87,7 +103,11 @@ class Pattern:
 
     def __reduce__(self) -> tuple[Any, ...]:
         options = {"width": self.width, "op": self.op, "warp_size": self._lanes.warp_size}
-        return _restore, self._recipe or (None, (self.addresses,), options | {"source_addresses": self.source_addresses})
+        return _restore, self._recipe or (
+            None,
+            (self.addresses,),
+            options | {"source_addresses": self.source_addresses},
+        )
 
     def __repr__(self) -> str:
         return f"<Pattern: {self.op} of {self.width} bytes, {self.threads} threads x {self.iterations}>"

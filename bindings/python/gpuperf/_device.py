@@ -55,7 +55,14 @@ def _fact(raw: _abi.Fact) -> Fact:
 
 
 def _peak(raw: _abi.Peak) -> Peak:
-    return result(Peak, raw, format=format_name(raw.format), accumulator=format_name(raw.accumulator), unit=word(_abi.Unit, raw.unit), sparse=bool(raw.sparse))
+    return result(
+        Peak,
+        raw,
+        format=format_name(raw.format),
+        accumulator=format_name(raw.accumulator),
+        unit=word(_abi.Unit, raw.unit),
+        sparse=bool(raw.sparse),
+    )
 
 
 def _as_bytes(text: str | bytes) -> bytes:
@@ -86,7 +93,9 @@ class Device:
     @functools.cached_property
     def facts(self) -> Mapping[str, Fact]:
         """Every fact that it states, by key."""
-        return types.MappingProxyType({fact.key: fact for fact in map(_fact, ask_list("device_facts", _abi.Fact, self._handle))})
+        return types.MappingProxyType(
+            {fact.key: fact for fact in map(_fact, ask_list("device_facts", _abi.Fact, self._handle))}
+        )
 
     def __getitem__(self, key: str) -> Any:
         return _fact(ask("device_fact", _abi.Fact, self._handle, key)).value
@@ -109,12 +118,16 @@ class Device:
         """A device file that stands alone."""
         return ask_text("device_write", self._handle)
 
-    def peak(self, format: FormatLike, *, accumulate: FormatLike | None = None, sparse: bool = False, unit: str | None = None) -> Peak:
+    def peak(
+        self, format: FormatLike, *, accumulate: FormatLike | None = None, sparse: bool = False, unit: str | None = None
+    ) -> Peak:
         """As peak_flops(), with the unit and accumulator that were chosen and what the figure rests on."""
         math = struct(_abi.Math, **math_fields(format, accumulate, sparse, unit))
         return _peak(ask("peak_compute", _abi.Peak, self._handle, math))
 
-    def peak_flops(self, format: FormatLike, *, accumulate: FormatLike | None = None, sparse: bool = False, unit: str | None = None) -> float:
+    def peak_flops(
+        self, format: FormatLike, *, accumulate: FormatLike | None = None, sparse: bool = False, unit: str | None = None
+    ) -> float:
         """Peak FLOP/s. `unit` is "tensor", "vector" or the faster; `accumulate` defaults to FP32, INT32 or FP64."""
         return self.peak(format, accumulate=accumulate, sparse=sparse, unit=unit).flops_per_second
 
@@ -139,7 +152,12 @@ DeviceLike = Device | str | os.PathLike[str]
 
 
 def math_fields(format: FormatLike, accumulate: FormatLike | None, sparse: bool, unit: str | None) -> dict[str, int]:
-    return {"format": format_id(format), "accumulator": format_id(accumulate), "sparse": bool(sparse), "unit": choice(_abi.Unit, unit, "unit")}
+    return {
+        "format": format_id(format),
+        "accumulator": format_id(accumulate),
+        "sparse": bool(sparse),
+        "unit": choice(_abi.Unit, unit, "unit"),
+    }
 
 
 def _restore(text: str) -> Device:
@@ -164,7 +182,11 @@ class Catalog:
         """Add or override the devices of a file, or of a folder's YAML files in the order of their names."""
         files = [path]
         if isinstance(path, str | os.PathLike) and Path(path).is_dir():
-            files = [each for each in sorted(Path(path).iterdir()) if each.suffix.lower() in _SUFFIXES and each.name[0] != "."]
+            files = [
+                each
+                for each in sorted(Path(path).iterdir())
+                if each.suffix.lower() in _SUFFIXES and each.name[0] != "."
+            ]
         for file in files:
             call("catalog_load", self._handle, file)
 
@@ -199,7 +221,9 @@ class Catalog:
 
 def _names_a_file(text: str) -> bool:
     """A driver's name may hold a slash, and a file in the working folder must not hide a device."""
-    return text.lower().endswith((*_SUFFIXES, ".json")) or (os.sep in text and (text[0] in "./" or os.access(text, os.F_OK)))
+    return text.lower().endswith((*_SUFFIXES, ".json")) or (
+        os.sep in text and (text[0] in "./" or os.access(text, os.F_OK))
+    )
 
 
 def device(name_or_path: DeviceLike, /, *, name: str | None = None) -> Device:

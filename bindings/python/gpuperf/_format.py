@@ -46,12 +46,16 @@ class Format:
             "caveats": flag_words(_abi.Caveat, info.caveats),
         } | {flag.lower(): bool(info.flags & bit) for flag, bit in _abi.FormatFlag.__members__.items()}
         for field in dataclasses.fields(self):
-            object.__setattr__(self, field.name, given[field.name] if field.name in given else getattr(info, field.name))
+            object.__setattr__(
+                self, field.name, given[field.name] if field.name in given else getattr(info, field.name)
+            )
 
     def __repr__(self) -> str:
         return f"Format({self.name!r}, bits_per_value={self.bits_per_value:g}, largest={self.largest:g})"
 
-    def matrix_bytes(self, rows: int, columns: int, *, sparse: bool = False, group: int | None = None, tiled_scales: bool = False) -> int:
+    def matrix_bytes(
+        self, rows: int, columns: int, *, sparse: bool = False, group: int | None = None, tiled_scales: bool = False
+    ) -> int:
         """Bytes of a matrix with its scales. `group` adds an FP16 scale for that many values of an unscaled format."""
         flags = _abi.MatrixFlag.SPARSE * bool(sparse) | _abi.MatrixFlag.TILED_SCALES * bool(tiled_scales)
         matrix = struct(_abi.Matrix, format=format_id(self), rows=rows, columns=columns, flags=flags, group=group)

@@ -11,7 +11,7 @@ from typing import Any
 from . import _abi
 from ._demangle import demangle, without_parameters
 from ._errors import NotFoundError
-from ._library import Handle, ask, call, struct
+from ._library import Handle, ask, call, integer, struct
 from ._results import expect
 
 _FLAGS = _abi.KernelFlag
@@ -45,13 +45,21 @@ class Kernel:
     cu_mode: bool = False
 
     def __post_init__(self) -> None:
+        integer(self.registers, "registers")
         _ = self._handle  # has the library check the numbers now
 
     @functools.cached_property
     def _handle(self) -> Handle:
         fields = {name: getattr(self, name) for name in _SAME_NAMES}
         flags = _FLAGS.HAS_BARRIERS * (self.barriers is not None) | _FLAGS.CU_MODE * bool(self.cu_mode)
-        info = struct(_abi.KernelInfo, **fields, flags=flags, static_shared_bytes=self.static_shared, name=self.symbol or self.name, arch=self.arch)
+        info = struct(
+            _abi.KernelInfo,
+            **fields,
+            flags=flags,
+            static_shared_bytes=self.static_shared,
+            name=self.symbol or self.name,
+            arch=self.arch,
+        )
         return Handle("kernel", "kernel_create", info)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -59,12 +67,21 @@ class Kernel:
 
     def __repr__(self) -> str:
         shown = (field for field in dataclasses.fields(self) if field.name != "symbol")
-        stated = (f"{field.name}={getattr(self, field.name)!r}" for field in shown if getattr(self, field.name) != field.default)
+        stated = (
+            f"{field.name}={getattr(self, field.name)!r}"
+            for field in shown
+            if getattr(self, field.name) != field.default
+        )
         return f"Kernel({', '.join(stated)})"
 
 
 _OPTIONAL = ("max_threads", "required_threads", "cluster_blocks", "warp_size")
-_FLAGGED = {"barriers": _FLAGS.HAS_BARRIERS, "stack_bytes": _FLAGS.HAS_STACK, "spill_store_bytes": _FLAGS.HAS_SPILLS, "spill_load_bytes": _FLAGS.HAS_SPILLS}
+_FLAGGED = {
+    "barriers": _FLAGS.HAS_BARRIERS,
+    "stack_bytes": _FLAGS.HAS_STACK,
+    "spill_store_bytes": _FLAGS.HAS_SPILLS,
+    "spill_load_bytes": _FLAGS.HAS_SPILLS,
+}
 _SAME_NAMES = ("registers", "accumulator_registers", "scalar_registers", "tensor_memory_columns", *_OPTIONAL, *_FLAGGED)
 
 
@@ -74,11 +91,21 @@ def kernel_from_handle(handle: Handle) -> Kernel:
     fields |= {name: fields[name] or None for name in _OPTIONAL}
     fields |= {name: None for name, flag in _FLAGGED.items() if not info.flags & flag}
     symbol = (info.name or b"").decode()
-    return Kernel(**fields, static_shared=info.static_shared_bytes, name=demangle(symbol), symbol=symbol, arch=(info.arch or b"").decode() or None, cu_mode=bool(info.flags & _FLAGS.CU_MODE))
+    return Kernel(
+        **fields,
+        static_shared=info.static_shared_bytes,
+        name=demangle(symbol),
+        symbol=symbol,
+        arch=(info.arch or b"").decode() or None,
+        cu_mode=bool(info.flags & _FLAGS.CU_MODE),
+    )
 
 
 def _kernels_of(found: Handle) -> list[Kernel]:
-    return [kernel_from_handle(Handle("kernel", "kernel_list_get", found, index)) for index in range(call("kernel_list_count", found))]
+    return [
+        kernel_from_handle(Handle("kernel", "kernel_list_get", found, index))
+        for index in range(call("kernel_list_count", found))
+    ]
 
 
 def read_kernels(path: str | os.PathLike[str], *, arch: str | None = None) -> list[Kernel]:
@@ -152,5 +179,7 @@ def pick_kernel(kernels: Sequence[Kernel], name: str = "", *, arch: str | None =
     builds = kernels_for([kernel for kernel in kernels if (kernel.symbol or kernel.name) == symbol], arch)
     if len(builds) > 1:
         described = _listed(f"{each.arch or 'no target'} with {each.registers} registers" for each in builds)
-        raise NotFoundError(f"{builds[0].name} was built {len(builds)} times ({described})" + ("" if arch else "; pick one with arch="))
+        raise NotFoundError(
+            f"{builds[0].name} was built {len(builds)} times ({described})" + ("" if arch else "; pick one with arch=")
+        )
     return builds[0]

@@ -53,7 +53,9 @@ def _load() -> ctypes.CDLL:
             continue
         major, minor, _ = map(int, VERSION.split("."))
         if found // 1_000_000 != major or found // 1000 % 1000 < minor:
-            raise _errors.VersionError(f"{path} is version {found // 1_000_000}.{found // 1000 % 1000}; this package needs {major}.{minor}")
+            raise _errors.VersionError(
+                f"{path} is version {found // 1_000_000}.{found // 1000 % 1000}; this package needs {major}.{minor}"
+            )
         return library
     raise _errors.FileError(f"cannot load libgpuperf ({failures[0]}); install it, or set GPUPERF_LIBRARY to its path")
 
@@ -68,7 +70,11 @@ def _convert(value: Any, kind: Any, name: str) -> Any:
         if not isinstance(value, str | bytes | os.PathLike):
             raise _errors.ArgumentError(f"{name} must be text, not {type(value).__name__}")
         try:
-            value = os.fsencode(value) if name == "path" or not isinstance(value, str) else value.encode(errors="surrogateescape")
+            value = (
+                os.fsencode(value)
+                if name == "path" or not isinstance(value, str)
+                else value.encode(errors="surrogateescape")
+            )
         except UnicodeError:
             raise _errors.ArgumentError(f"{name} is not valid Unicode") from None
         if b"\0" in value:
@@ -94,7 +100,9 @@ def real(value: Any, name: str) -> float:
             raise TypeError
         return float(value)
     except (TypeError, OverflowError):
-        raise _errors.ArgumentError(f"{name} must be a number that fits a double, not a {type(value).__name__}") from None
+        raise _errors.ArgumentError(
+            f"{name} must be a number that fits a double, not a {type(value).__name__}"
+        ) from None
 
 
 @functools.cache
@@ -116,7 +124,9 @@ def function(name: str) -> Callable[..., Any]:
             return raw(*values)
         error = _abi.Error()
         if status := raw(*values, ctypes.byref(error)):
-            raise _ERRORS.get(status, _errors.Error)(error.message.decode(errors="replace"), error.line or None, error.column or None)
+            raise _ERRORS.get(status, _errors.Error)(
+                error.message.decode(errors="replace"), error.line or None, error.column or None
+            )
         return None
 
     return invoke

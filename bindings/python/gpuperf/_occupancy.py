@@ -122,7 +122,9 @@ def launch_struct(threads: int | None, options: LaunchOptions) -> _abi.Launch:
     if unknown := options.keys() - LaunchOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword {min(unknown)!r}; a launch has {', '.join(LaunchOptions.__annotations__)}")
     in_bytes, in_percent = options.get("carveout_bytes"), options.get("carveout_percent")
-    flags = _FLAGS.CARVEOUT_BYTES.value * (in_bytes is not None) | _FLAGS.CARVEOUT_PERCENT.value * (in_percent is not None)
+    flags = _FLAGS.CARVEOUT_BYTES.value * (in_bytes is not None) | _FLAGS.CARVEOUT_PERCENT.value * (
+        in_percent is not None
+    )
     for name in ("grid", "cluster"):
         if options.get(name) == 0:
             raise ArgumentError(f"{name} is 0; it has at least one block")
@@ -147,7 +149,11 @@ def _waves(gpu: Device, kernel: Kernel, launch: _abi.Launch) -> Waves | None:
         raw = ask("occupancy_waves", _abi.Waves, gpu._handle, kernel._handle, launch)
     except MissingFactError:
         return None
-    return result(Waves, raw, **dict.fromkeys(() if raw.tail_blocks else ("waves", "tail_blocks", "tail_efficiency", "efficiency")))
+    return result(
+        Waves,
+        raw,
+        **dict.fromkeys(() if raw.tail_blocks else ("waves", "tail_blocks", "tail_efficiency", "efficiency")),
+    )
 
 
 def _occupancy(raw: _abi.Occupancy, gpu: Device, kernel: Kernel, launch: _abi.Launch) -> Occupancy:
@@ -172,13 +178,25 @@ def occupancy(gpu: DeviceLike, kernel: Kernel, threads: int, **launch: "Unpack[L
     return _occupancy(raw, opened, kernel, raw_launch)
 
 
-def occupancy_across(kernel: Kernel, threads: int, *, devices: Iterable[DeviceLike] | None = None, **launch: "Unpack[LaunchOptions]") -> dict[str, Occupancy]:
+def occupancy_across(
+    kernel: Kernel, threads: int, *, devices: Iterable[DeviceLike] | None = None, **launch: "Unpack[LaunchOptions]"
+) -> dict[str, Occupancy]:
     """On which devices a kernel fits: its occupancy by device id. The default is every device with SM limits."""
-    opened = [each for each in all_devices() if "sm.max_warps" in each] if devices is None else list(map(device, devices))
+    opened = (
+        [each for each in all_devices() if "sm.max_warps" in each] if devices is None else list(map(device, devices))
+    )
     raw_launch = launch_struct(threads, launch)
     handles = (ctypes.c_void_p * len(opened))(*(each._handle._as_parameter_ for each in opened))
     answers = (_abi.Occupancy * len(opened))()
-    call("occupancy_across", handles, len(opened), _kernel_handle(kernel), raw_launch, answers, ctypes.sizeof(_abi.Occupancy))
+    call(
+        "occupancy_across",
+        handles,
+        len(opened),
+        _kernel_handle(kernel),
+        raw_launch,
+        answers,
+        ctypes.sizeof(_abi.Occupancy),
+    )
     return {each.id: _occupancy(raw, each, kernel, raw_launch) for each, raw in zip(opened, answers, strict=True)}
 
 
@@ -195,7 +213,9 @@ def int32_columns(given: dict[str, Any]) -> tuple[tuple[int, ...], "dict[str, ND
         except ValueError:
             raise ArgumentError(f"{name} has rows of different lengths") from None
         if array.dtype != np.int32:
-            if array.dtype.kind not in "iuf" or not np.all((array == np.floor(array)) & (np.abs(array.astype(float)) < 2**31)):
+            if array.dtype.kind not in "iuf" or not np.all(
+                (array == np.floor(array)) & (np.abs(array.astype(float)) < 2**31)
+            ):
                 raise ArgumentError(f"{name} must hold whole numbers below 2^31")
             array = array.astype(np.int32)
         arrays[name] = array
@@ -205,7 +225,17 @@ def int32_columns(given: dict[str, Any]) -> tuple[tuple[int, ...], "dict[str, ND
     except ValueError:
         described = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
         raise ArgumentError(f"the columns have shapes that do not go together: {described}") from None
-    return shape, {name: np.ascontiguousarray(array if array.shape == shape else np.broadcast_to(array, shape)) for name, array in arrays.items()}
+    return shape, {
+        name: np.ascontiguousarray(array if array.shape == shape else np.broadcast_to(array, shape))
+        for name, array in arrays.items()
+    }
+
+
+def address_of(array: "NDArray[Any]") -> int:
+    """NumPy's own `ctypes.data` takes as long as a thousand candidates do."""
+    if array.flags.writeable and array.size:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+    return array.ctypes.data
 
 
 def occupancy_many(
@@ -227,18 +257,37 @@ def occupancy_many(
     """
     import numpy as np
 
-    shape, columns = int32_columns({"threads": threads, "registers": registers, "dynamic_shared_bytes": dynamic_shared, "static_shared_bytes": static_shared, "barriers": barriers})
+    shape, columns = int32_columns(
+        {
+            "threads": threads,
+            "registers": registers,
+            "dynamic_shared_bytes": dynamic_shared,
+            "static_shared_bytes": static_shared,
+            "barriers": barriers,
+        }
+    )
     answer = Occupancies(np.empty(shape, np.int32), np.empty(shape, np.int32) if warps else None)
     candidates = struct(_abi.Candidates, count=answer.blocks_per_sm.size)
     for name, array in (columns | vars(answer)).items():
         if array is not None:
-            setattr(candidates, name, array.ctypes.data)
-    launch = None if carveout_bytes is None and opt_in else launch_struct(None, {"carveout_bytes": carveout_bytes, "opt_in": opt_in})
+            setattr(candidates, name, address_of(array))
+    launch = (
+        None
+        if carveout_bytes is None and opt_in
+        else launch_struct(None, {"carveout_bytes": carveout_bytes, "opt_in": opt_in})
+    )
     call("occupancy_many", handle_of(gpu), None if kernel is None else _kernel_handle(kernel), launch, candidates)
     return answer
 
 
-def best_block_size(gpu: DeviceLike, kernel: Kernel, *, max_threads: int | None = None, shared_for_threads: Callable[[int], int] | None = None, **launch: "Unpack[LaunchOptions]") -> BlockSize:
+def best_block_size(
+    gpu: DeviceLike,
+    kernel: Kernel,
+    *,
+    max_threads: int | None = None,
+    shared_for_threads: Callable[[int], int] | None = None,
+    **launch: "Unpack[LaunchOptions]",
+) -> BlockSize:
     """The block size that keeps the most threads resident. `shared_for_threads` gives added dynamic shared bytes."""
     failures: list[BaseException] = []
 
@@ -250,23 +299,37 @@ def best_block_size(gpu: DeviceLike, kernel: Kernel, *, max_threads: int | None 
             return 0
 
     callback = _SHARED_CALLBACK(shared_bytes) if shared_for_threads else None
-    raw = ask("occupancy_block_size", _abi.BlockSize, handle_of(gpu), _kernel_handle(kernel), launch_struct(max_threads, launch), callback, None)
+    raw = ask(
+        "occupancy_block_size",
+        _abi.BlockSize,
+        handle_of(gpu),
+        _kernel_handle(kernel),
+        launch_struct(max_threads, launch),
+        callback,
+        None,
+    )
     if failures:
         raise failures[0]
     return result(BlockSize, raw, grid_blocks=raw.grid_blocks or None)
 
 
-def budget(gpu: DeviceLike, kernel: Kernel, threads: int, *, blocks: int | None = None, **launch: "Unpack[LaunchOptions]") -> Budget:
+def budget(
+    gpu: DeviceLike, kernel: Kernel, threads: int, *, blocks: int | None = None, **launch: "Unpack[LaunchOptions]"
+) -> Budget:
     """The most registers and shared memory that keep `blocks` per SM; by default those of now: the nearest cliff."""
     wanted = 0 if blocks is None else integer(blocks, "blocks", range(1, UNLIMITED_COUNT))
-    raw = ask("occupancy_budget", _abi.Budget, handle_of(gpu), _kernel_handle(kernel), launch_struct(threads, launch), wanted)
+    raw = ask(
+        "occupancy_budget", _abi.Budget, handle_of(gpu), _kernel_handle(kernel), launch_struct(threads, launch), wanted
+    )
     unknown = [field.name for field in dataclasses.fields(Budget)[2:] if raw.obstacles]
     return result(Budget, raw, obstacles=flag_words(_abi.Limiter, raw.obstacles), **dict.fromkeys(unknown))
 
 
 def latency_cover(gpu: DeviceLike, warps_per_sm: int, *, bytes_per_thread: float = 4) -> LatencyCover:
     """Whether these warps cover DRAM latency when each thread keeps `bytes_per_thread` of loads in flight."""
-    return result(LatencyCover, ask("occupancy_latency", _abi.LatencyCover, handle_of(gpu), warps_per_sm, bytes_per_thread))
+    return result(
+        LatencyCover, ask("occupancy_latency", _abi.LatencyCover, handle_of(gpu), warps_per_sm, bytes_per_thread)
+    )
 
 
 def issue_cycles(gpu: DeviceLike) -> dict[str, float | None]:

@@ -71,14 +71,18 @@ def result(kind: type[_R], source: ctypes.Structure, /, **given: Any) -> _R:
     return kind(**fields)
 
 
-def integer_array(values: Iterable[Any], name: str, kind: Any = ctypes.c_uint64, inactive: int | None = None) -> "ctypes.Array[Any]":
+def integer_array(
+    values: Iterable[Any], name: str, kind: Any = ctypes.c_uint64, inactive: int | None = None
+) -> "ctypes.Array[Any]":
     """A C array of unsigned integers. Where `inactive` is given, it stands for None."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise ArgumentError(f"{name} must be a sequence of whole numbers, not {type(values).__name__}")
     allowed = range(min(2**63, 256 ** ctypes.sizeof(kind)))
     checked = [
-        value if type(value) is int and value in allowed
-        else inactive if value is None and inactive is not None
+        value
+        if type(value) is int and value in allowed
+        else inactive
+        if value is None and inactive is not None
         else integer(value, f"{name}[{index}]", allowed)
         for index, value in enumerate(values)
     ]

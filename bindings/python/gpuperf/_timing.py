@@ -5,7 +5,7 @@ import dataclasses
 from . import _abi
 from ._device import DeviceLike, handle_of, math_fields
 from ._format import FormatLike
-from ._library import ask, struct
+from ._library import ask, real, struct
 from ._results import result, word
 
 
@@ -28,11 +28,33 @@ class Roofline:
     caveats: tuple[str, ...]
 
 
-def roofline(gpu: DeviceLike, flops: float, bytes: float, *, format: FormatLike = "fp32", accumulate: FormatLike | None = None, sparse: bool = False, unit: str | None = None, link_bytes: float = 0, host_bytes: float = 0, resident_bytes: float | None = None) -> Roofline:
+def roofline(
+    gpu: DeviceLike,
+    flops: float,
+    bytes: float,
+    *,
+    format: FormatLike = "fp32",
+    accumulate: FormatLike | None = None,
+    sparse: bool = False,
+    unit: str | None = None,
+    link_bytes: float = 0,
+    host_bytes: float = 0,
+    resident_bytes: float | None = None,
+) -> Roofline:
     """The time below which no kernel can go. `bytes` are those moved to and from DRAM, not those used.
 
     `link_bytes` go one way to other GPUs and `host_bytes` over PCIe. `resident_bytes` must fit in memory at once.
     """
-    work = struct(_abi.Work, **math_fields(format, accumulate, sparse, unit), flops=flops, memory_bytes=bytes, link_bytes=link_bytes, host_bytes=host_bytes, resident_bytes=resident_bytes)
+    work = struct(
+        _abi.Work,
+        **math_fields(format, accumulate, sparse, unit),
+        flops=real(flops, "flops"),
+        memory_bytes=real(bytes, "bytes"),
+        link_bytes=link_bytes,
+        host_bytes=host_bytes,
+        resident_bytes=resident_bytes,
+    )
     raw = ask("roofline_compute", _abi.Roofline, handle_of(gpu), work)
-    return result(Roofline, raw, bound=word(_abi.Bound, raw.bound), fits=None if resident_bytes is None else bool(raw.fits))
+    return result(
+        Roofline, raw, bound=word(_abi.Bound, raw.bound), fits=None if resident_bytes is None else bool(raw.fits)
+    )

@@ -29,15 +29,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Report:
     gpu = options.open_device(arguments)
     shape = {"width": arguments.width, "op": arguments.op}
-    pattern = Pattern(arguments.addresses, **shape) if arguments.stride is None else Pattern.strided(arguments.stride, **shape)
+    pattern = (
+        Pattern(arguments.addresses, **shape)
+        if arguments.stride is None
+        else Pattern.strided(arguments.stride, **shape)
+    )
     if arguments.space == "shared":
         banks = bank_conflicts(gpu, pattern)
         report = Report({"device": gpu.id} | plain(banks))
-        report.answer(f"{units.counted(banks.wavefronts, 'wavefront')} on {gpu.id}, with {units.counted(banks.conflicts, 'conflict')}")
+        report.answer(
+            f"{units.counted(banks.wavefronts, 'wavefront')} on {gpu.id}, with {units.counted(banks.conflicts, 'conflict')}"
+        )
         report.caveats(banks.caveats)
     else:
         sectors = coalescing(gpu, pattern)
         report = Report({"device": gpu.id} | plain(sectors))
-        report.answer(f"{units.counted(sectors.sectors, 'sector')} in {units.counted(sectors.lines, 'line')} on {gpu.id}: {sectors.bytes_moved:,} B moved to use {sectors.bytes_used:,} B")
+        report.answer(
+            f"{units.counted(sectors.sectors, 'sector')} in {units.counted(sectors.lines, 'line')} on {gpu.id}: {sectors.bytes_moved:,} B moved to use {sectors.bytes_used:,} B"
+        )
         report.caveats(sectors.caveats)
     return report

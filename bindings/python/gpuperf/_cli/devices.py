@@ -16,7 +16,14 @@ from .._errors import ArgumentError
 from . import options, units
 from .report import Report
 
-SUMMARY = {"arch": "architecture", "SMs": "sm.count", "clock": "clock.boost", "memory": "memory.capacity", "bandwidth": "memory.bandwidth", "L2": "memory.l2"}
+SUMMARY = {
+    "arch": "architecture",
+    "SMs": "sm.count",
+    "clock": "clock.boost",
+    "memory": "memory.capacity",
+    "bandwidth": "memory.bandwidth",
+    "L2": "memory.l2",
+}
 PROSE = ("sources", "notes")
 # These run to many lines that few readers want.
 DETAIL = ("banks.", "mma.", "calibration.")
@@ -46,7 +53,18 @@ def list_all(report: Report, gpus: Sequence[Device]) -> None:
     order = {gpu.id: index for index, gpu in enumerate(gpus)}
     products = sorted((gpu for gpu in gpus if gpu.id != gpu.arch), key=lambda gpu: order.get(gpu.arch or "", len(gpus)))
     report.answer(units.counted(len(products), "product"))
-    report.table(["id", *SUMMARY, "driver's name"], ([gpu.id, *(cell(gpu, key) for key in SUMMARY.values()), gpu.get("driver_name", "") + " (preliminary)" * gpu.get("preliminary", False)] for gpu in products), "<<>>>>><")
+    report.table(
+        ["id", *SUMMARY, "driver's name"],
+        (
+            [
+                gpu.id,
+                *(cell(gpu, key) for key in SUMMARY.values()),
+                gpu.get("driver_name", "") + " (preliminary)" * gpu.get("preliminary", False),
+            ]
+            for gpu in products
+        ),
+        "<<>>>>><",
+    )
     report.heading("Architectures, which are enough for occupancy and access counts")
     report.say("  " + " ".join(gpu.id for gpu in gpus if gpu.id == gpu.arch))
 
@@ -54,7 +72,10 @@ def list_all(report: Report, gpus: Sequence[Device]) -> None:
 def compare(report: Report, gpus: Sequence[Device], all_facts: bool) -> None:
     keys = dict.fromkeys(key for gpu in gpus for key in gpu.facts if key not in PROSE)
     groups = list(dict.fromkeys(key.partition(".")[0] for key in keys))
-    rows = [[key, *(cell(gpu, key) for gpu in gpus)] for key in sorted(keys, key=lambda key: groups.index(key.partition(".")[0]))]
+    rows = [
+        [key, *(cell(gpu, key) for gpu in gpus)]
+        for key in sorted(keys, key=lambda key: groups.index(key.partition(".")[0]))
+    ]
     if not all_facts:
         rows = [row for row in rows if not row[0].startswith(DETAIL) and (len(gpus) == 1 or len(set(row[1:])) > 1)]
     report.answer(gpus[0].id if len(gpus) == 1 else f"Where {units.listed([gpu.id for gpu in gpus])} differ")

@@ -32,10 +32,23 @@ def run(arguments: argparse.Namespace) -> Report:
         raise ArgumentError("--sparse needs --matrix and the formats by name")
     if arguments.matrix and len(arguments.matrix) != 2:
         raise ArgumentError("--matrix takes rows and columns, as in 4096x4096")
-    sizes = [each.matrix_bytes(*arguments.matrix, sparse=arguments.sparse) if arguments.matrix else None for each in chosen]
-    report = Report({"formats": [plain(each) | {"matrix_bytes": size} for each, size in zip(chosen, sizes, strict=True)]})
+    sizes = [
+        each.matrix_bytes(*arguments.matrix, sparse=arguments.sparse) if arguments.matrix else None for each in chosen
+    ]
+    report = Report(
+        {"formats": [plain(each) | {"matrix_bytes": size} for each, size in zip(chosen, sizes, strict=True)]}
+    )
     report.table(
-        ["format", "bits a value", "sign/exp/mantissa", "largest", "smallest", "matrix" * bool(arguments.matrix), "specials", "scales"],
+        [
+            "format",
+            "bits a value",
+            "sign/exp/mantissa",
+            "largest",
+            "smallest",
+            "matrix" * bool(arguments.matrix),
+            "specials",
+            "scales",
+        ],
         (
             [
                 each.name + " ?" * bool(each.caveats),

@@ -48,16 +48,24 @@ def show(report: Report, chosen: KvSlots, sweep: Sequence[KvSlots], sequences: i
     def row(name: str, slots: int, blocks: str, share: float) -> list[str]:
         return [name, f"{slots:,}", blocks, units.percent(share), units.size(slots * slot_bytes) if slot_bytes else ""]
 
-    report.answer(f"{units.counted(chosen.tokens, 'token')} in {units.counted(sequences, 'sequence')} take {units.counted(chosen.slots, 'slot')} in {units.counted(chosen.blocks, 'block')} of {chosen.block_size}")
+    report.answer(
+        f"{units.counted(chosen.tokens, 'token')} in {units.counted(sequences, 'sequence')} take {units.counted(chosen.slots, 'slot')} in {units.counted(chosen.blocks, 'block')} of {chosen.block_size}"
+    )
     ratio = chosen.dense_slots / chosen.slots if chosen.slots else 1
-    report.say(f"{chosen.slots - chosen.tokens:,} of them are empty. A dense cache takes {chosen.dense_slots:,}: {ratio:.2f} times as many.")
+    report.say(
+        f"{chosen.slots - chosen.tokens:,} of them are empty. A dense cache takes {chosen.dense_slots:,}: {ratio:.2f} times as many."
+    )
     report.say()
     rows = [row("dense", chosen.dense_slots, "", chosen.dense_utilization)]
     rows += [row(str(each.block_size), each.slots, f"{each.blocks:,}", each.utilization) for each in sweep]
     report.table(["block size", "slots", "blocks", "in use", "memory" * bool(slot_bytes)], rows, ">")
     tight = [each for each in sweep if each.utilization >= 0.95]
     if tight and chosen.utilization < 0.95:
-        report.advise([f"blocks of {tight[-1].block_size} keep {units.percent(tight[-1].utilization)} of the slots in use, with {tight[-1].blocks:,} table entries"])
+        report.advise(
+            [
+                f"blocks of {tight[-1].block_size} keep {units.percent(tight[-1].utilization)} of the slots in use, with {tight[-1].blocks:,} table entries"
+            ]
+        )
 
 
 def draw(sweep: Sequence[KvSlots], figure: "Figure") -> None:
@@ -65,7 +73,13 @@ def draw(sweep: Sequence[KvSlots], figure: "Figure") -> None:
     labels = ["dense", *(str(each.block_size) for each in sweep)]
     tokens = float(sweep[0].tokens)
     axes.bar(labels, tokens, label="in use")
-    axes.bar(labels, [slots - tokens for slots in (sweep[0].dense_slots, *(each.slots for each in sweep))], bottom=tokens, color="lightgray", label="empty")
+    axes.bar(
+        labels,
+        [slots - tokens for slots in (sweep[0].dense_slots, *(each.slots for each in sweep))],
+        bottom=tokens,
+        color="lightgray",
+        label="empty",
+    )
     axes.set(xlabel="block size", ylabel="slots", title="KV-cache slots")
     axes.grid(axis="x", visible=False)
     axes.legend()

@@ -32,7 +32,14 @@ def build_parser() -> argparse.ArgumentParser:
     for module in VERBS:
         summary, _, examples = (module.__doc__ or "").partition("\n\n")
         # Without abbreviations, a flag added later cannot break a command line that worked.
-        verb = verbs.add_parser(module.__name__.rpartition(".")[2], help=summary, description=summary, epilog=examples, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False)
+        verb = verbs.add_parser(
+            module.__name__.rpartition(".")[2],
+            help=summary,
+            description=summary,
+            epilog=examples,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
         module.add_arguments(verb)
         verb.add_argument("--json", action="store_true", help="print JSON, in bytes, seconds and FLOPs")
         if getattr(module, "DRAWS", False):

@@ -42,7 +42,12 @@ def carveout(text: str) -> LaunchOptions:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", metavar="FILE", help='a cubin, a build log, cuobjdump output or AMD assembly; "-" is standard input')
+    parser.add_argument(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help='a cubin, a build log, cuobjdump output or AMD assembly; "-" is standard input',
+    )
     options.add_device_arguments(parser)
     kernel = parser.add_argument_group("the kernel (numbers override the file's)")
     kernel.add_argument("-k", "--kernel", metavar="NAME", help="any unambiguous part of its name (default: all)")
@@ -52,14 +57,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     launch = parser.add_argument_group("the launch")
     launch.add_argument("-t", "--threads", type=options.volume, help="256 or 32x8 (default: the best block size)")
     launch.add_argument("--dynamic-shared", type=options.byte_count, default=0, metavar="BYTES", help="per block")
-    launch.add_argument("--shared-per-thread", type=options.byte_count, default=0, metavar="BYTES", help="dynamic shared memory that grows with the block")
+    launch.add_argument(
+        "--shared-per-thread",
+        type=options.byte_count,
+        default=0,
+        metavar="BYTES",
+        help="dynamic shared memory that grows with the block",
+    )
     launch.add_argument("--carveout", type=carveout, default={}, help="64KiB or 50%% (default: the largest)")
     launch.add_argument("--no-opt-in", action="store_true", help="the kernel has not opted in to large shared memory")
     launch.add_argument("--grid", type=options.volume, help="blocks, for waves and the tail")
     launch.add_argument("--cluster", type=options.volume, help="blocks in a cluster")
     more = parser.add_argument_group("more questions")
     more.add_argument("--blocks", type=options.count, metavar="N", help="what may it use and keep N blocks?")
-    more.add_argument("--bytes-in-flight", type=options.byte_count, metavar="BYTES", help="is DRAM latency covered if each thread has this much loading at once?")
+    more.add_argument(
+        "--bytes-in-flight",
+        type=options.byte_count,
+        metavar="BYTES",
+        help="is DRAM latency covered if each thread has this much loading at once?",
+    )
     more.add_argument("--min-occupancy", type=options.share, metavar="SHARE", help="exit with 1 below this, as in 50%%")
 
 
@@ -78,30 +94,64 @@ def kernels_on(gpu: Device, output: bytes | None, arguments: argparse.Namespace)
 
 
 def study(gpu: Device, kernel: Kernel, arguments: argparse.Namespace) -> Case:
-    launch: LaunchOptions = {"dynamic_shared": arguments.dynamic_shared, "shared_per_thread": arguments.shared_per_thread, "opt_in": not arguments.no_opt_in, "grid": arguments.grid, "cluster": arguments.cluster}
+    launch: LaunchOptions = {
+        "dynamic_shared": arguments.dynamic_shared,
+        "shared_per_thread": arguments.shared_per_thread,
+        "opt_in": not arguments.no_opt_in,
+        "grid": arguments.grid,
+        "cluster": arguments.cluster,
+    }
     launch.update(arguments.carveout)
     best = best_block_size(gpu, kernel, **launch)
     threads = arguments.threads
     if threads is None:
         threads = kernel.required_threads or best.threads or gpu["sm.warp_size"]
     answer = occupancy(gpu, kernel, threads, **launch)
-    if (arguments.grid or arguments.cluster) and answer.waves is None and len(arguments.device) == 1 and "all" not in arguments.device:
+    if (
+        (arguments.grid or arguments.cluster)
+        and answer.waves is None
+        and len(arguments.device) == 1
+        and "all" not in arguments.device
+    ):
         _ = gpu["sm.count"]  # raises the error that names what is missing
     cover = None
     if answer.can_launch:
-        with contextlib.nullcontext() if arguments.bytes_in_flight is not None else contextlib.suppress(MissingFactError):
-            cover = latency_cover(gpu, answer.warps_per_sm, bytes_per_thread=4 if arguments.bytes_in_flight is None else arguments.bytes_in_flight)
-    return Case(gpu, kernel, launch, answer, budget(gpu, kernel, threads, blocks=arguments.blocks, **launch), best, cover)
+        with (
+            contextlib.nullcontext() if arguments.bytes_in_flight is not None else contextlib.suppress(MissingFactError)
+        ):
+            cover = latency_cover(
+                gpu,
+                answer.warps_per_sm,
+                bytes_per_thread=4 if arguments.bytes_in_flight is None else arguments.bytes_in_flight,
+            )
+    return Case(
+        gpu, kernel, launch, answer, budget(gpu, kernel, threads, blocks=arguments.blocks, **launch), best, cover
+    )
 
 
 def run(arguments: argparse.Namespace) -> Report:
     gpus = options.open_devices(arguments, needs="sm.max_warps")
     output = options.read_input(arguments.file) if arguments.file is not None else None
     cases = [study(gpu, kernel, arguments) for gpu in gpus for kernel in kernels_on(gpu, output, arguments)]
-    results = [plain(case.answer) | {"kernel": case.kernel, "budget": case.budget, "best_block_size": case.best, "latency": case.cover, "issue_cycles": issue_cycles(case.gpu)} for case in cases]
+    results = [
+        plain(case.answer)
+        | {
+            "kernel": case.kernel,
+            "budget": case.budget,
+            "best_block_size": case.best,
+            "latency": case.cover,
+            "issue_cycles": issue_cycles(case.gpu),
+        }
+        for case in cases
+    ]
     report = Report({"results": results})
     if len(cases) == 1:
-        describe_case(report, cases[0], chose_threads=arguments.threads is None, asked_latency=arguments.bytes_in_flight is not None)
+        describe_case(
+            report,
+            cases[0],
+            chose_threads=arguments.threads is None,
+            asked_latency=arguments.bytes_in_flight is not None,
+        )
         report.draw = functools.partial(draw_case, cases[0])
     else:
         tabulate_cases(report, cases, with_budget=arguments.blocks is not None)

@@ -62,7 +62,9 @@ def usage(case: Case) -> dict[str, str]:
 
 def budget_lines(budget: Budget) -> list[str]:
     if budget.obstacles:
-        return [f"no cut in registers or shared memory gives {units.counted(budget.blocks, 'block')}, because of {limiters(budget.obstacles)}"]
+        return [
+            f"no cut in registers or shared memory gives {units.counted(budget.blocks, 'block')}, because of {limiters(budget.obstacles)}"
+        ]
 
     def then(blocks: int | None) -> str:
         return f"one more leaves {blocks}" if blocks else "no more can launch"
@@ -77,16 +79,28 @@ def budget_lines(budget: Budget) -> list[str]:
 def device_lines(case: Case, asked_latency: bool) -> list[str]:
     lines = []
     if (waves := case.answer.waves) and waves.blocks_per_wave:
-        clusters = f" in {units.counted(waves.resident_clusters, 'cluster')}" if waves.resident_clusters != waves.blocks_per_wave else ""
+        clusters = (
+            f" in {units.counted(waves.resident_clusters, 'cluster')}"
+            if waves.resident_clusters != waves.blocks_per_wave
+            else ""
+        )
         lines.append(f"{units.counted(waves.blocks_per_wave, 'block')} run at once{clusters}")
         if waves.waves and waves.tail_efficiency and waves.efficiency:
-            lines.append(f"the grid is {waves.waves:,.2f} waves; the last is {units.percent(waves.tail_efficiency)} full, and all together {units.percent(waves.efficiency)}")
+            lines.append(
+                f"the grid is {waves.waves:,.2f} waves; the last is {units.percent(waves.tail_efficiency)} full, and all together {units.percent(waves.efficiency)}"
+            )
     if cover := case.cover:
         needed = units.digits(cover.bytes_needed_per_thread, 2)
         lines.append(f"covering DRAM latency takes {needed} B of loads in flight a thread")
         if asked_latency:
-            lines[-1] += f"; these loads reach {units.percent(cover.bandwidth_share)} of the bandwidth, and need {units.digits(cover.warps_needed, 2)} warps"
-            cycles = (f"{name.replace('_', '/')} {units.digits(value)}" for name, value in issue_cycles(case.gpu).items() if value)
+            lines[-1] += (
+                f"; these loads reach {units.percent(cover.bandwidth_share)} of the bandwidth, and need {units.digits(cover.warps_needed, 2)} warps"
+            )
+            cycles = (
+                f"{name.replace('_', '/')} {units.digits(value)}"
+                for name, value in issue_cycles(case.gpu).items()
+                if value
+            )
             lines.append(f"cycles that a warp instruction holds its unit: {', '.join(cycles)}")
     return lines
 
@@ -99,20 +113,37 @@ def describe_case(report: Report, case: Case, *, chose_threads: bool, asked_late
         for advice in answer.advice:
             report.say("  - " + advice.text.removeprefix("cannot launch: "))
         return
-    report.answer(f"{subject}: {units.counted(answer.blocks_per_sm, 'block')} of {answer.threads} threads per SM, {units.percent(answer.occupancy)} occupancy")
+    report.answer(
+        f"{subject}: {units.counted(answer.blocks_per_sm, 'block')} of {answer.threads} threads per SM, {units.percent(answer.occupancy)} occupancy"
+    )
     facts = [f"Limited by {limiters(answer.limiters)}."]
     if chose_threads:
-        facts.append("That is the block size that it requires." if kernel.required_threads else "That is the best block size; -t names another.")
+        facts.append(
+            "That is the block size that it requires."
+            if kernel.required_threads
+            else "That is the best block size; -t names another."
+        )
     if kernel.spill_store_bytes is not None and not (kernel.spill_store_bytes or kernel.spill_load_bytes):
         facts.append("No spills.")
     if kernel.stack_bytes:
-        facts.append(f"{kernel.stack_bytes:,} B of stack a thread" + (", which may be spills." if kernel.spill_store_bytes is None else "."))
+        facts.append(
+            f"{kernel.stack_bytes:,} B of stack a thread"
+            + (", which may be spills." if kernel.spill_store_bytes is None else ".")
+        )
     report.say(" ".join(facts))
     report.say()
     uses = usage(case)
-    rows = [[text, f"{answer.limits[name]:,}", uses.get(name, "")] for name, text in LIMIT_NAMES.items() if answer.limits[name] != UNLIMITED]
+    rows = [
+        [text, f"{answer.limits[name]:,}", uses.get(name, "")]
+        for name, text in LIMIT_NAMES.items()
+        if answer.limits[name] != UNLIMITED
+    ]
     binding = {LIMIT_NAMES[name] for name in answer.limiters}
-    report.table(["limit", "blocks", "use"], ([[(cell, "yellow" if row[0] in binding else "")] for cell in row] for row in rows), "<><")
+    report.table(
+        ["limit", "blocks", "use"],
+        ([[(cell, "yellow" if row[0] in binding else "")] for cell in row] for row in rows),
+        "<><",
+    )
     report.advise(answer.advice)
     report.advise(budget_lines(case.budget), "Room" if case.budget.blocks == answer.blocks_per_sm else "Budget")
     report.advise(device_lines(case, asked_latency), "The whole GPU")
@@ -121,7 +152,9 @@ def describe_case(report: Report, case: Case, *, chose_threads: bool, asked_late
 def case_label(case: Case, cases: Sequence[Case]) -> str:
     one_device = all(each.gpu.id == case.gpu.id for each in cases)
     one_kernel = all(each.kernel.symbol == case.kernel.symbol for each in cases)
-    is_overloaded = len({each.kernel.symbol for each in cases if short_name(each.kernel) == short_name(case.kernel)}) > 1
+    is_overloaded = (
+        len({each.kernel.symbol for each in cases if short_name(each.kernel) == short_name(case.kernel)}) > 1
+    )
     name = case.kernel.name[-90:] if is_overloaded else short_name(case.kernel)
     return name if one_device else case.gpu.id if one_kernel else f"{name} on {case.gpu.id}"
 
@@ -135,9 +168,39 @@ def tabulate_cases(report: Report, cases: Sequence[Case], *, with_budget: bool) 
         kernel, answer, budget = case.kernel, case.answer, case.budget
         spills = "-" if kernel.spill_store_bytes is None else f"{kernel.spill_store_bytes:,} B"
         cause: Styled = limiters(answer.limiters) if answer.can_launch else [(answer.advice[0].text, "red")]
-        allowed = "out of reach" if budget.obstacles else f"{budget.max_registers} registers, {budget.max_shared_bytes:,} B"
-        rows.append([case_label(case, cases), kernel.arch or "-", str(kernel.registers), f"{kernel.static_shared:,} B", spills, str(answer.threads), str(answer.blocks_per_sm), units.percent(answer.occupancy), cause, *[allowed] * with_budget])
-    report.table(["", "built for", "registers", "shared", "spills", "threads", "blocks", "occupancy", "limited by", *["budget"] * with_budget], rows, "<<>>>>>><")
+        allowed = (
+            "out of reach" if budget.obstacles else f"{budget.max_registers} registers, {budget.max_shared_bytes:,} B"
+        )
+        rows.append(
+            [
+                case_label(case, cases),
+                kernel.arch or "-",
+                str(kernel.registers),
+                f"{kernel.static_shared:,} B",
+                spills,
+                str(answer.threads),
+                str(answer.blocks_per_sm),
+                units.percent(answer.occupancy),
+                cause,
+                *[allowed] * with_budget,
+            ]
+        )
+    report.table(
+        [
+            "",
+            "built for",
+            "registers",
+            "shared",
+            "spills",
+            "threads",
+            "blocks",
+            "occupancy",
+            "limited by",
+            *["budget"] * with_budget,
+        ],
+        rows,
+        "<<>>>>>><",
+    )
     report.say()
     report.say([("Name one kernel (-k) and one device (-d) to see what to change.", "dim")])
 
@@ -160,8 +223,18 @@ def draw_case(case: Case, figure: "Figure") -> None:
     now_shared = kernel.static_shared + dynamic + case.launch["shared_per_thread"] * threads
     panels = [
         ("threads a block", list(sizes), [share(block=size) for size in sizes], threads),
-        ("registers a thread", list(registers), [share(dataclasses.replace(kernel, registers=count)) for count in registers], kernel.registers),
-        ("shared memory a block (KiB)", [size / 1024 for size in shared], [share(bare, dynamic_shared=size, shared_per_thread=0) for size in shared], now_shared / 1024),
+        (
+            "registers a thread",
+            list(registers),
+            [share(dataclasses.replace(kernel, registers=count)) for count in registers],
+            kernel.registers,
+        ),
+        (
+            "shared memory a block (KiB)",
+            [size / 1024 for size in shared],
+            [share(bare, dynamic_shared=size, shared_per_thread=0) for size in shared],
+            now_shared / 1024,
+        ),
     ]
     figure.set_size_inches(10, 3.6)
     figure.suptitle(printable(f"{short_name(kernel)} on {gpu.id}"))
@@ -178,7 +251,17 @@ def draw_cases(cases: Sequence[Case], figure: "Figure") -> None:
     figure.set_size_inches(9, 1.2 + 0.24 * len(shown))
     axes = figure.subplots()
     bars = axes.barh(range(len(shown)), [100 * case.answer.occupancy for case in shown])
-    axes.bar_label(bars, [limiters(case.answer.limiters) if case.answer.can_launch else "cannot launch" for case in shown], padding=4, fontsize=8)
+    axes.bar_label(
+        bars,
+        [limiters(case.answer.limiters) if case.answer.can_launch else "cannot launch" for case in shown],
+        padding=4,
+        fontsize=8,
+    )
     axes.set_yticks(range(len(shown)), [printable(case_label(case, cases)) for case in shown])
-    axes.set(xlabel="occupancy (%), and what limits it", xlim=(0, 140), xticks=range(0, 101, 25), ylim=(len(shown) - 0.4, -0.6))
+    axes.set(
+        xlabel="occupancy (%), and what limits it",
+        xlim=(0, 140),
+        xticks=range(0, 101, 25),
+        ylim=(len(shown) - 0.4, -0.6),
+    )
     axes.grid(axis="y", visible=False)

@@ -74,9 +74,21 @@ def share(text: str) -> float:
 
 def add_device_arguments(parser: argparse.ArgumentParser, *, flag: bool = True) -> None:
     if flag:
-        parser.add_argument("-d", "--device", action="append", default=[], help='a name or a YAML file; several, with commas or repeated; or "all"')
+        parser.add_argument(
+            "-d",
+            "--device",
+            action="append",
+            default=[],
+            help='a name or a YAML file; several, with commas or repeated; or "all"',
+        )
     parser.add_argument("--device-file", action="append", default=[], metavar="FILE", help="add or override devices")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="what if: change a fact, as in memory.bandwidth=2TB/s")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="what if: change a fact, as in memory.bandwidth=2TB/s",
+    )
 
 
 def catalog_of(arguments: argparse.Namespace) -> Catalog:
@@ -95,13 +107,17 @@ def with_changes(gpu: Device, changes: Iterable[str]) -> Device:
     return gpu
 
 
-def open_devices(arguments: argparse.Namespace, names: Iterable[str] | None = None, *, needs: str = "sm.count") -> list[Device]:
+def open_devices(
+    arguments: argparse.Namespace, names: Iterable[str] | None = None, *, needs: str = "sm.count"
+) -> list[Device]:
     """The name "all" stands for every device that states the fact `needs`."""
     catalog = catalog_of(arguments)
     given = arguments.device if names is None else names
     opened = []
     for name in (part.strip() for each in given for part in ([each] if os.access(each, os.F_OK) else each.split(","))):
-        opened += [gpu for gpu in map(catalog.open, catalog.ids) if needs in gpu] if name == "all" else [catalog.open(name)]
+        opened += (
+            [gpu for gpu in map(catalog.open, catalog.ids) if needs in gpu] if name == "all" else [catalog.open(name)]
+        )
     if not opened:
         raise ArgumentError('name a device, as in "-d h100"; "gpuperf devices" lists them')
     return [with_changes(gpu, arguments.set) for gpu in opened]

@@ -42,19 +42,34 @@ def usual_peak(gpu: Device, format: str, sparse: bool) -> Peak | None:
 def show_one(report: Report, gpu: Device, peaks: Sequence[Peak]) -> None:
     variants = {(peak.format, peak.unit, peak.accumulator, peak.sparse): peak for peak in peaks}
     report.answer(f"Peaks of {gpu.id}, in TFLOP/s or TOP/s")
-    report.table(["format", "unit", "accumulator", "dense", "sparse"], ([*key[:3], cell(peak), cell(variants.get((*key[:3], True)))] for key, peak in variants.items() if not peak.sparse), "<<<>")
+    report.table(
+        ["format", "unit", "accumulator", "dense", "sparse"],
+        (
+            [*key[:3], cell(peak), cell(variants.get((*key[:3], True)))]
+            for key, peak in variants.items()
+            if not peak.sparse
+        ),
+        "<<<>",
+    )
 
 
 def draw(table: dict[str, dict[str, Peak | None]], sparse: bool, figure: "Figure") -> None:
     axes = figure.subplots()
     for index, (name, row) in enumerate(table.items()):
         places = [column + 0.8 * ((index + 0.5) / len(table) - 0.5) for column in range(len(row))]
-        axes.bar(places, [peak.flops_per_second / 1e12 if peak else 0 for peak in row.values()], 0.8 / len(table), label=printable(name))
+        axes.bar(
+            places,
+            [peak.flops_per_second / 1e12 if peak else 0 for peak in row.values()],
+            0.8 / len(table),
+            label=printable(name),
+        )
         axes.set_xticks(range(len(row)), list(row))
     axes.set(yscale="log", ylabel="TFLOP/s or TOP/s", title=f"{'Sparse' if sparse else 'Dense'} peaks")
     axes.grid(axis="x", visible=False)
     units.log_axis(axes.yaxis)
-    figure.legend(axes.containers, list(map(printable, table)), loc="outside right upper", fontsize=8, ncols=1 + len(table) // 26)
+    figure.legend(
+        axes.containers, list(map(printable, table)), loc="outside right upper", fontsize=8, ncols=1 + len(table) // 26
+    )
 
 
 def run(arguments: argparse.Namespace) -> Report:
@@ -67,7 +82,11 @@ def run(arguments: argparse.Namespace) -> Report:
     present = {peak.format for peaks in every.values() for peak in peaks}
     names = wanted or [each.name for each in formats() if each.name in present]
     table = {gpu.id: {name: usual_peak(gpu, name, arguments.sparse) for name in names} for gpu in gpus}
-    listed = {gpu.id: [peak for peak in every[gpu.id] if peak.format in names] + [peak for name, peak in table[gpu.id].items() if peak and name not in present] for gpu in gpus}
+    listed = {
+        gpu.id: [peak for peak in every[gpu.id] if peak.format in names]
+        + [peak for name, peak in table[gpu.id].items() if peak and name not in present]
+        for gpu in gpus
+    }
 
     report = Report({"peaks": [{"device": name} | plain(peak) for name, peaks in listed.items() for peak in peaks]})
     if any(peak for row in table.values() for peak in row.values()):
@@ -75,7 +94,9 @@ def run(arguments: argparse.Namespace) -> Report:
     if len(gpus) == 1:
         show_one(report, gpus[0], listed[gpus[0].id])
     else:
-        report.answer(f"{'Sparse' if arguments.sparse else 'Dense'} peaks in TFLOP/s or TOP/s, with the usual accumulator")
+        report.answer(
+            f"{'Sparse' if arguments.sparse else 'Dense'} peaks in TFLOP/s or TOP/s, with the usual accumulator"
+        )
         report.table(["device", *names], ([name, *map(cell, row.values())] for name, row in table.items()))
     if any(peak.caveats for peaks in listed.values() for peak in peaks):
         report.say()

@@ -49,8 +49,14 @@ def changes(answer: Roofline) -> list[str]:
     second = sorted([answer.math_seconds, answer.memory_seconds, answer.link_seconds])[1]
     until = f", down to {units.seconds(second)}, where the next bound takes over" if second else ""
     lines = {
-        "memory": [f"fewer bytes (fusion, reuse, a narrower format) cut the time in proportion{until}", "faster math changes nothing"],
-        "compute": [f"fewer FLOPs or a faster format cut the time in proportion{until}", "more bandwidth changes nothing"],
+        "memory": [
+            f"fewer bytes (fusion, reuse, a narrower format) cut the time in proportion{until}",
+            "faster math changes nothing",
+        ],
+        "compute": [
+            f"fewer FLOPs or a faster format cut the time in proportion{until}",
+            "more bandwidth changes nothing",
+        ],
         "link": [f"fewer bytes over the link cut the time in proportion{until}"],
     }[answer.bound]
     too_large = [f"it does not fit in memory, by {units.size(answer.excess_bytes)}"] if answer.fits is False else []
@@ -60,13 +66,21 @@ def changes(answer: Roofline) -> list[str]:
 def show_one(report: Report, row: Row) -> None:
     answer = row.answer
     report.answer(f"At least {units.seconds(answer.seconds)} on {row.device}, bound by {answer.bound}")
-    report.say(f"{units.digits(answer.intensity)} FLOP per byte against a ridge of {units.digits(answer.ridge)}; the math units are busy {units.percent(answer.math_utilization)} of the time.")
+    report.say(
+        f"{units.digits(answer.intensity)} FLOP per byte against a ridge of {units.digits(answer.ridge)}; the math units are busy {units.percent(answer.math_utilization)} of the time."
+    )
     report.say()
     parts = [
-        ["math", units.seconds(answer.math_seconds), f"at {units.decimal(answer.peak_flops_per_second, 'FLOP/s')} of {row.format}"],
+        [
+            "math",
+            units.seconds(answer.math_seconds),
+            f"at {units.decimal(answer.peak_flops_per_second, 'FLOP/s')} of {row.format}",
+        ],
         ["memory", units.seconds(answer.memory_seconds), f"at {units.decimal(answer.memory_bytes_per_second, 'B/s')}"],
     ]
-    report.table(["", "", ""], parts + [["link", units.seconds(answer.link_seconds), ""]] * (answer.link_seconds > 0), "<><")
+    report.table(
+        ["", "", ""], parts + [["link", units.seconds(answer.link_seconds), ""]] * (answer.link_seconds > 0), "<><"
+    )
     report.advise(changes(answer))
 
 
@@ -76,7 +90,15 @@ def show_many(report: Report, rows: Sequence[Row]) -> None:
     report.table(
         ["device", "format", "time", "bound", "math", "memory", "link", "ridge", ""],
         (
-            [row.device, row.format, units.seconds(answer.seconds), answer.bound, *map(units.seconds, (answer.math_seconds, answer.memory_seconds, answer.link_seconds)), units.digits(answer.ridge), "does not fit" * (answer.fits is False)]
+            [
+                row.device,
+                row.format,
+                units.seconds(answer.seconds),
+                answer.bound,
+                *map(units.seconds, (answer.math_seconds, answer.memory_seconds, answer.link_seconds)),
+                units.digits(answer.ridge),
+                "does not fit" * (answer.fits is False),
+            ]
             for row in rows
             for answer in [row.answer]
         ),
@@ -87,14 +109,22 @@ def show_many(report: Report, rows: Sequence[Row]) -> None:
 def draw_roofs(roofs: Sequence[tuple[str, Roofline, float]], figure: "Figure") -> None:
     """Each roof comes with its label and the FLOP/s to mark under it. `figure` may be a part of one."""
     axes = figure.subplots()
-    marks = [answer.ridge for _, answer, _ in roofs] + [answer.intensity for _, answer, _ in roofs if 0 < answer.intensity < 1e12]
+    marks = [answer.ridge for _, answer, _ in roofs] + [
+        answer.intensity for _, answer, _ in roofs if 0 < answer.intensity < 1e12
+    ]
     low, high = min(marks) / 8, max(marks) * 8
     for label, answer, reached in roofs[:MOST_ROOFS]:
         xs = [low, answer.ridge, high]
-        (line,) = axes.plot(xs, [min(answer.peak_flops_per_second, x * answer.memory_bytes_per_second) / 1e12 for x in xs], label=" " + printable(label))
+        (line,) = axes.plot(
+            xs,
+            [min(answer.peak_flops_per_second, x * answer.memory_bytes_per_second) / 1e12 for x in xs],
+            label=" " + printable(label),
+        )
         if low < answer.intensity < high and reached:
             axes.plot([answer.intensity], [reached / 1e12], "o", color=line.get_color())
-    axes.set(xscale="log", yscale="log", xlabel="FLOP per byte", ylabel="TFLOP/s", title="Roofline; the dots are this work")
+    axes.set(
+        xscale="log", yscale="log", xlabel="FLOP per byte", ylabel="TFLOP/s", title="Roofline; the dots are this work"
+    )
     units.log_axis(axes.xaxis)
     units.log_axis(axes.yaxis)
     axes.legend()
@@ -107,12 +137,23 @@ def run(arguments: argparse.Namespace) -> Report:
     for gpu in options.open_devices(arguments):
         for name in arguments.format.split(","):
             try:
-                rows.append(Row(gpu.id, Format(name).name, roofline(gpu, arguments.flops, arguments.bytes, format=name, **settings)))
+                rows.append(
+                    Row(
+                        gpu.id,
+                        Format(name).name,
+                        roofline(gpu, arguments.flops, arguments.bytes, format=name, **settings),
+                    )
+                )
             except UnsupportedError as error:
                 lacking.append(error)
     if not rows:
         raise lacking[0]
-    report = Report({"results": [{"device": row.device, "format": row.format} | plain(row.answer) for row in rows], "unsupported": list(map(str, lacking))})
+    report = Report(
+        {
+            "results": [{"device": row.device, "format": row.format} | plain(row.answer) for row in rows],
+            "unsupported": list(map(str, lacking)),
+        }
+    )
     roofs = [(f"{row.device} {row.format}", row.answer, arguments.flops / (row.answer.seconds or 1)) for row in rows]
     report.draw = functools.partial(draw_roofs, roofs)
     if len(rows) == 1:

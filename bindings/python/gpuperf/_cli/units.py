@@ -52,7 +52,13 @@ def fact(value: Any, dimension: str) -> str:
         return {True: "yes", False: "no"}.get(value, str(value)) if isinstance(value, bool) else value
     if dimension == "bytes":
         return size(value)
-    scale, unit = {"bytes_per_second": (1e9, " GB/s"), "flops_per_second": (1e12, " TFLOP/s"), "hertz": (1e6, " MHz"), "watts": (1, " W"), "seconds": (1e-6, " us")}.get(dimension, (1, ""))
+    scale, unit = {
+        "bytes_per_second": (1e9, " GB/s"),
+        "flops_per_second": (1e12, " TFLOP/s"),
+        "hertz": (1e6, " MHz"),
+        "watts": (1, " W"),
+        "seconds": (1e-6, " us"),
+    }.get(dimension, (1, ""))
     return digits(value / scale, 4) + unit
 
 

@@ -1,0 +1,46 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from gpuperf._cli.main import main
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch):
+    monkeypatch.delenv("GPUPERF_DEVICE_PATH", raising=False)
+    monkeypatch.chdir(ROOT)
+
+
+@pytest.fixture
+def measurements():
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("the published measurements are not in ../shared")
+    return folder
+
+
+class Command:
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def __call__(self, line, status=0):
+        try:
+            got = main(shlex.split(line))
+        except SystemExit as stop:
+            got = stop.code
+        out, err = self.capsys.readouterr()
+        assert got == status, out + err
+        return out if status == 0 else err
+
+    def json(self, line):
+        return json.loads(self(line + " --json"))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line, checks its exit status, and gives what it printed: the errors, if it was to fail."""
+    return Command(capsys)
