@@ -33,7 +33,8 @@ def main() -> int:
     ours_ns = min(timeit.repeat(ask, number=1, repeat=2000)) * 1e9 / len(rows)
     met = header_ns / ours_ns >= TARGET and ask().blocks_per_sm.sum() == header_sum
     print(
-        f"{'occupancy, NumPy columns, per candidate':46} {ours_ns:10.2f} ns  peer {header_ns:10.1f} ns {header_ns / ours_ns:7.1f} times faster  target {TARGET:<4} {'ok' if met else 'MISSED'}"
+        f"{'occupancy, NumPy columns, per candidate':46} {ours_ns:10.2f} ns  peer {header_ns:10.1f} ns "
+        f"{header_ns / ours_ns:7.1f} times faster  target {TARGET:<4} {'ok' if met else 'MISSED'}"
     )
     return 0 if met else 1
 

@@ -91,10 +91,11 @@ def generate() -> str:
     scalars = SCALARS | {alias: SCALARS[base] for base, alias in re.findall(r"typedef (u?int32_t) (\w+);", text)}
     parts = [write_enum(*found) for found in re.findall(r"enum (\w+) \{(.*?)\}", text, flags=re.DOTALL)]
     parts += [
-        write_struct(*found, scalars) for found in re.findall(r"typedef struct (\w+) \{(.*?)\}", text, flags=re.DOTALL)
+        write_struct(name, body, scalars)
+        for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", text, flags=re.DOTALL)
     ]
     functions = re.findall(r"GPUPERF_API\s+([^;(]*?)(\w+)\((.*?)\);", text, flags=re.DOTALL)
-    signatures = "\n".join(write_signature(*function, scalars) for function in functions)
+    signatures = "\n".join(write_signature(result, name, listed, scalars) for result, name, listed in functions)
     parts.append(f"# The result, then each parameter with its ctypes type.\nSIGNATURES = {{\n{signatures}\n}}")
     head = (
         '"""The C interface. Written by scripts/generate_abi.py from include/gpuperf; do not edit."""\n\n'

@@ -103,7 +103,10 @@ def test_a_module_includes_only_those_above_it():
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import gpuperf, sys; gpuperf.device('h100'); print({'numpy', 'rich', 'matplotlib', 'scipy'} & set(sys.modules))"
+    code = (
+        "import gpuperf, sys; gpuperf.device('h100'); print({'numpy', 'rich', "
+        "'matplotlib', 'scipy'} & set(sys.modules))"
+    )
     assert run(sys.executable, "-c", code).strip() == "set()"
 
 

@@ -14,7 +14,10 @@ pytestmark = pytest.mark.skipif(not shutil.which("llc-19"), reason="llc-19 is no
 def kernel_source(index, clobbers, threads):
     constraints = ",".join(f"~{{{register}}}" for register in clobbers)
     attribute = f'"amdgpu-flat-work-group-size"="1,{threads}"'
-    return f'define amdgpu_kernel void @k{index}() {attribute} {{ call void asm sideeffect "", "{constraints}"() ret void }}\n'
+    return (
+        f"define amdgpu_kernel void @k{index}() {attribute} "
+        f'{{ call void asm sideeffect "", "{constraints}"() ret void }}\n'
+    )
 
 
 @pytest.mark.parametrize(

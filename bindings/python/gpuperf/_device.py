@@ -47,7 +47,7 @@ def _fact(raw: _abi.Fact) -> Fact:
     if raw.numbers:
         value = tuple(map(int, (ctypes.c_double * raw.count).from_address(raw.numbers)))
     elif raw.texts:
-        texts = tuple(text.decode() for text in (ctypes.c_char_p * raw.count).from_address(raw.texts))
+        texts = tuple((text or b"").decode() for text in (ctypes.c_char_p * raw.count).from_address(raw.texts))
         value = texts[0] if raw.type == _abi.FactType.TEXT else texts
     else:
         value = {_abi.FactType.FLAG: bool, _abi.FactType.INTEGER: int}.get(_abi.FactType(raw.type), float)(raw.number)

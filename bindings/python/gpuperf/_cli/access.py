@@ -38,14 +38,16 @@ def run(arguments: argparse.Namespace) -> Report:
         banks = bank_conflicts(gpu, pattern)
         report = Report({"device": gpu.id} | plain(banks))
         report.answer(
-            f"{units.counted(banks.wavefronts, 'wavefront')} on {gpu.id}, with {units.counted(banks.conflicts, 'conflict')}"
+            f"{units.counted(banks.wavefronts, 'wavefront')} on {gpu.id}, with "
+            f"{units.counted(banks.conflicts, 'conflict')}"
         )
         report.caveats(banks.caveats)
     else:
         sectors = coalescing(gpu, pattern)
         report = Report({"device": gpu.id} | plain(sectors))
         report.answer(
-            f"{units.counted(sectors.sectors, 'sector')} in {units.counted(sectors.lines, 'line')} on {gpu.id}: {sectors.bytes_moved:,} B moved to use {sectors.bytes_used:,} B"
+            f"{units.counted(sectors.sectors, 'sector')} in {units.counted(sectors.lines, 'line')} on {gpu.id}: "
+            f"{sectors.bytes_moved:,} B moved to use {sectors.bytes_used:,} B"
         )
         report.caveats(sectors.caveats)
     return report

@@ -49,11 +49,13 @@ def show(report: Report, chosen: KvSlots, sweep: Sequence[KvSlots], sequences: i
         return [name, f"{slots:,}", blocks, units.percent(share), units.size(slots * slot_bytes) if slot_bytes else ""]
 
     report.answer(
-        f"{units.counted(chosen.tokens, 'token')} in {units.counted(sequences, 'sequence')} take {units.counted(chosen.slots, 'slot')} in {units.counted(chosen.blocks, 'block')} of {chosen.block_size}"
+        f"{units.counted(chosen.tokens, 'token')} in {units.counted(sequences, 'sequence')} take "
+        f"{units.counted(chosen.slots, 'slot')} in {units.counted(chosen.blocks, 'block')} of {chosen.block_size}"
     )
     ratio = chosen.dense_slots / chosen.slots if chosen.slots else 1
     report.say(
-        f"{chosen.slots - chosen.tokens:,} of them are empty. A dense cache takes {chosen.dense_slots:,}: {ratio:.2f} times as many."
+        f"{chosen.slots - chosen.tokens:,} of them are empty. A dense cache takes "
+        f"{chosen.dense_slots:,}: {ratio:.2f} times as many."
     )
     report.say()
     rows = [row("dense", chosen.dense_slots, "", chosen.dense_utilization)]
@@ -63,7 +65,10 @@ def show(report: Report, chosen: KvSlots, sweep: Sequence[KvSlots], sequences: i
     if tight and chosen.utilization < 0.95:
         report.advise(
             [
-                f"blocks of {tight[-1].block_size} keep {units.percent(tight[-1].utilization)} of the slots in use, with {tight[-1].blocks:,} table entries"
+                (
+                    f"blocks of {tight[-1].block_size} keep {units.percent(tight[-1].utilization)} of the slots "
+                    f"in use, with {tight[-1].blocks:,} table entries"
+                )
             ]
         )
 

@@ -36,7 +36,10 @@ def parse_lengths(text: str, source: str) -> list[int]:
         place = f"{source}:{number}" if len(lines) > 1 or number > 1 else source
         if grouped := re.search(r"\d+[,.]0\d\d(?!\d)|^\W*\d{1,3}([,.]\d{3})+\W*$", line):
             raise ParseError(
-                f'{place}: "{grouped[0].strip()}" is ambiguous; write numbers without thousands separators, and a space between them',
+                (
+                    f'{place}: "{grouped[0].strip()}" is ambiguous; write numbers without '
+                    "thousands separators, and a space between them"
+                ),
                 number,
             )
         if not is_list and len(_words(line)) > 1:

@@ -158,7 +158,10 @@ def run(arguments: argparse.Namespace) -> Report:
         report.draw = functools.partial(draw_cases, cases)
     report.caveats(caveat for case in cases for caveat in (case.answer.waves or case.answer).caveats)
     report.failed_checks = [
-        f"{short_name(case.kernel)} reaches {units.percent(case.answer.occupancy)} on {case.gpu.id}, below {units.percent(arguments.min_occupancy)}"
+        (
+            f"{short_name(case.kernel)} reaches {units.percent(case.answer.occupancy)} on {case.gpu.id}, "
+            f"below {units.percent(arguments.min_occupancy)}"
+        )
         for case in cases
         if arguments.min_occupancy is not None and case.answer.occupancy < arguments.min_occupancy
     ]

@@ -63,7 +63,10 @@ def usage(case: Case) -> dict[str, str]:
 def budget_lines(budget: Budget) -> list[str]:
     if budget.obstacles:
         return [
-            f"no cut in registers or shared memory gives {units.counted(budget.blocks, 'block')}, because of {limiters(budget.obstacles)}"
+            (
+                "no cut in registers or shared memory gives "
+                f"{units.counted(budget.blocks, 'block')}, because of {limiters(budget.obstacles)}"
+            )
         ]
 
     def then(blocks: int | None) -> str:
@@ -72,7 +75,10 @@ def budget_lines(budget: Budget) -> list[str]:
     keep = f"{units.counted(budget.blocks, 'block')} allow{'s' * (budget.blocks == 1)} up to"
     return [
         f"{keep} {budget.max_registers} registers a thread; {then(budget.blocks_past_registers)}",
-        f"{keep} {budget.max_shared_bytes:,} B of shared memory ({budget.max_dynamic_shared_bytes:,} B dynamic); {then(budget.blocks_past_shared)}",
+        (
+            f"{keep} {budget.max_shared_bytes:,} B of shared memory "
+            f"({budget.max_dynamic_shared_bytes:,} B dynamic); {then(budget.blocks_past_shared)}"
+        ),
     ]
 
 
@@ -87,14 +93,16 @@ def device_lines(case: Case, asked_latency: bool) -> list[str]:
         lines.append(f"{units.counted(waves.blocks_per_wave, 'block')} run at once{clusters}")
         if waves.waves and waves.tail_efficiency and waves.efficiency:
             lines.append(
-                f"the grid is {waves.waves:,.2f} waves; the last is {units.percent(waves.tail_efficiency)} full, and all together {units.percent(waves.efficiency)}"
+                f"the grid is {waves.waves:,.2f} waves; the last is {units.percent(waves.tail_efficiency)} full, "
+                f"and all together {units.percent(waves.efficiency)}"
             )
     if cover := case.cover:
         needed = units.digits(cover.bytes_needed_per_thread, 2)
         lines.append(f"covering DRAM latency takes {needed} B of loads in flight a thread")
         if asked_latency:
             lines[-1] += (
-                f"; these loads reach {units.percent(cover.bandwidth_share)} of the bandwidth, and need {units.digits(cover.warps_needed, 2)} warps"
+                f"; these loads reach {units.percent(cover.bandwidth_share)} of the bandwidth, and need "
+                f"{units.digits(cover.warps_needed, 2)} warps"
             )
             cycles = (
                 f"{name.replace('_', '/')} {units.digits(value)}"
@@ -114,7 +122,8 @@ def describe_case(report: Report, case: Case, *, chose_threads: bool, asked_late
             report.say("  - " + advice.text.removeprefix("cannot launch: "))
         return
     report.answer(
-        f"{subject}: {units.counted(answer.blocks_per_sm, 'block')} of {answer.threads} threads per SM, {units.percent(answer.occupancy)} occupancy"
+        f"{subject}: {units.counted(answer.blocks_per_sm, 'block')} of {answer.threads} threads per "
+        f"SM, {units.percent(answer.occupancy)} occupancy"
     )
     facts = [f"Limited by {limiters(answer.limiters)}."]
     if chose_threads:

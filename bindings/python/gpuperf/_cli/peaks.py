@@ -61,15 +61,13 @@ def draw(table: dict[str, dict[str, Peak | None]], sparse: bool, figure: "Figure
             places,
             [peak.flops_per_second / 1e12 if peak else 0 for peak in row.values()],
             0.8 / len(table),
-            label=printable(name),
+            label=" " + printable(name),
         )
-        axes.set_xticks(range(len(row)), list(row))
+        axes.set_xticks(range(len(row)), list(row), rotation=45 if len(row) > 10 else 0)
     axes.set(yscale="log", ylabel="TFLOP/s or TOP/s", title=f"{'Sparse' if sparse else 'Dense'} peaks")
     axes.grid(axis="x", visible=False)
     units.log_axis(axes.yaxis)
-    figure.legend(
-        axes.containers, list(map(printable, table)), loc="outside right upper", fontsize=8, ncols=1 + len(table) // 26
-    )
+    figure.legend(loc="outside right upper", fontsize=8, ncols=1 + len(table) // 26)
 
 
 def run(arguments: argparse.Namespace) -> Report:

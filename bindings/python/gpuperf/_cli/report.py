@@ -26,7 +26,7 @@ CAVEATS = {
     "other_target": "is for code compiled for another architecture, whose register count may differ",
 }
 PLOT_FORMATS = ("png", "svg", "pdf")
-PLOT_STYLE = {
+PLOT_STYLE: Any = {
     "text.parse_math": False,
     "axes.formatter.use_mathtext": False,
     "axes.spines.top": False,

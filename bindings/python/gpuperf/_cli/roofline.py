@@ -67,7 +67,8 @@ def show_one(report: Report, row: Row) -> None:
     answer = row.answer
     report.answer(f"At least {units.seconds(answer.seconds)} on {row.device}, bound by {answer.bound}")
     report.say(
-        f"{units.digits(answer.intensity)} FLOP per byte against a ridge of {units.digits(answer.ridge)}; the math units are busy {units.percent(answer.math_utilization)} of the time."
+        f"{units.digits(answer.intensity)} FLOP per byte against a ridge of {units.digits(answer.ridge)}; the "
+        f"math units are busy {units.percent(answer.math_utilization)} of the time."
     )
     report.say()
     parts = [

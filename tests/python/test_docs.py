@@ -1,0 +1,51 @@
+"""The manual's examples work, and its tables are complete."""
+
+import re
+
+import pytest
+from conftest import ROOT
+
+import gpuperf as gp
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "doc").glob("*.md"))]
+
+
+def blocks(language):
+    found = [
+        (page.name, block)
+        for page in PAGES
+        for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+    ]
+    return [pytest.param(block, id=name) for name, block in found]
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_python_examples_run(code):
+    exec(code, {})
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_device_files_load(text):
+    assert gp.Device.from_yaml(text).facts
+
+
+@pytest.mark.parametrize("session", blocks("console"))
+def test_commands_print_what_is_shown(cli, session):
+    for command, shown in re.findall(
+        r"^\$ (?:scripts/)?gpuperf ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE
+    ):
+        printed = cli(command.replace("\\\n", " "))
+        for part in shown.split("...\n"):
+            assert part.strip("\n") in printed
+
+
+def test_every_device_key_is_explained():
+    keys = re.findall(r'(?:ONE|EACH)\(\w+, "([^"]+)"', (ROOT / "lib/device/keys.h").read_text())
+    manual = "".join(page.read_text() for page in PAGES)
+    assert keys and [key for key in keys if f"`{key}`" not in manual] == []
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page.name, target)
