@@ -15,14 +15,23 @@ devices:
       sfu_lanes: 16
       load_store_lanes: 32
     block: {max_shared_opt_in: 227 KiB}
-    cluster: {max_blocks_opt_in: 16}
+    cluster: {max_blocks_opt_in: 16, max_blocks_per_sm: 8}
+    swizzles: {wgmma: [16 B, 32 B, 64 B, 128 B]}
     vector:
       fma: {fp64: 64, fp32: 128, fp16: 256, int32: 64}
     tensor:
       fma: {fp64: 128, tf32: 1024, bf16: 2048, fp16: 2048, fp8: 4096, int8: 4096, b1: 32768}
-    latency_cycles: {shared: 30, l1: 32, l2: 280, dram: 660}
+    latency_cycles: {shared: 29, l1: 40, l2: 279, dram: 686}
     banks:
-      assumed: true  # no profiler counts are published for this architecture
-    unverified: [sm.load_store_lanes, tensor.fma.b1, latency_cycles.shared]
+      atomic_4: &measured {assumed: false}
+      atomic_8: *measured
+      atomic_16: *measured
+      atomic_cas_4: *measured
+      atomic_cas_8: *measured
+      atomic_inc_4: *measured
+      atomic_loop_4: *measured
+      stmatrix: *measured
+      cp_async_ca_4: *measured
+    unverified: [sm.load_store_lanes, tensor.fma.b1]
     sources:
-      - "Latency: github.com/RRZE-HPC/gpu-benches gpu-latency (GH200)"
+      - "Banks, latency (index arithmetic included) and blocks of clusters per SM: tests/hardware on an H100 SXM"

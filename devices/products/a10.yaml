@@ -8,12 +8,13 @@ devices:
     power: 150 W
     memory:
       type: GDDR6
+      ecc: true
       capacity: 23_696_375_808 B
       bandwidth: 600.1 GB/s
       l2: 6 MiB
       row: 2 KiB
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - github.com/voidful/gpu-info-api (Wikipedia tables)

@@ -9,6 +9,7 @@ devices:
     power: 250 W
     memory:
       type: HBM2
+      ecc: true
       capacity: 42_298_834_944 B
       bandwidth: 1555.2 GB/s
       l2: 40 MiB
@@ -16,7 +17,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 300 GB/s, max_ranks: 2}
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [link.bandwidth, memory.row]
+    unverified: [memory.ecc, link.bandwidth, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)

@@ -9,6 +9,7 @@ devices:
     power: 300 W
     memory:
       type: HBM2e
+      ecc: true
       capacity: 84_974_239_744 B
       bandwidth: 1935.36 GB/s
       l2: 40 MiB
@@ -16,7 +17,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 300 GB/s, max_ranks: 2}
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)

@@ -9,6 +9,7 @@ devices:
     power: 400 W
     memory:
       type: HBM2e
+      ecc: true
       capacity: 85_100_068_864 B
       bandwidth: 2039.04 GB/s
       l2: 40 MiB
@@ -16,7 +17,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 300 GB/s}
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - github.com/openxla/xla target_config/specs/a100_sxm_80.txtpb
       - deviceQuery output posted in public (repository unknown)

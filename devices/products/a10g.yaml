@@ -10,13 +10,14 @@ devices:
     power: 300 W
     memory:
       type: GDDR6
+      ecc: true
       capacity: 22587 MiB
       bandwidth: 600 GB/s
       l2: 6 MiB
       row: 2 KiB
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
     tensor: {scale: 0.5}
-    unverified: [clock.boost, power, memory.row]
+    unverified: [memory.ecc, clock.boost, power, memory.row]
     sources:
       - PyTorch device-properties output posted in public (repository unknown)
       - nvidia-smi or rocm-smi output posted in public (repository unknown)

@@ -8,6 +8,7 @@ devices:
     power: 165 W
     memory:
       type: HBM2
+      ecc: true
       capacity: 24 GiB
       bandwidth: 933.1 GB/s
       l2: 24 MiB
@@ -15,7 +16,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 100 GB/s, max_ranks: 2}
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [memory.capacity, memory.l2, memory.fetch, memory.row]
+    unverified: [memory.ecc, memory.capacity, memory.l2, memory.fetch, memory.row]
     sources:
       - github.com/voidful/gpu-info-api (Wikipedia tables)
       - github.com/ai-dynamo/aiconfigurator systems/a30.yaml

@@ -10,6 +10,7 @@ devices:
     power: 300 W
     memory:
       type: GDDR6
+      ecc: true
       capacity: 45416 MiB
       bandwidth: 695.8 GB/s
       l2: 6 MiB
@@ -17,7 +18,7 @@ devices:
       row: 2 KiB
     link: {bandwidth: 56.25 GB/s, max_ranks: 2}
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - PyTorch device-properties output posted in public (repository unknown)
       - github.com/voidful/gpu-info-api (Wikipedia tables)

@@ -9,6 +9,7 @@ devices:
     power: 1000 W
     memory:
       type: HBM3e
+      ecc: true
       capacity: 191_514_411_008 B
       bandwidth: 7672.32 GB/s
       l2: 126.5 MiB
@@ -16,7 +17,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 900 GB/s}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [memory.fetch, memory.row]
+    unverified: [memory.ecc, memory.fetch, memory.row]
     sources:
       - github.com/openxla/xla target_config/specs/b200.txtpb
       - github.com/ai-dynamo/aiconfigurator systems/b200_sxm.yaml

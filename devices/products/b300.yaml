@@ -11,6 +11,7 @@ devices:
     power: 1100 W
     memory:
       type: HBM3e
+      ecc: true
       capacity: 287_416_123_392 B
       bandwidth: 7672.32 GB/s
       l2: 126.5 MiB
@@ -18,7 +19,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 900 GB/s}
     pcie: {generation: 6, bandwidth: 121 GB/s}
-    unverified: [clock.tensor, memory.fetch, memory.row]
+    unverified: [memory.ecc, clock.tensor, memory.fetch, memory.row]
     sources:
       - github.com/openxla/xla target_config/specs/b300.txtpb
       - github.com/ai-dynamo/aiconfigurator systems/b300_sxm.yaml

@@ -10,6 +10,7 @@ devices:
     power: 1200 W
     memory:
       type: HBM3e
+      ecc: true
       capacity: 197_897_617_408 B
       bandwidth: 7928.06 GB/s
       l2: 129.25 MiB
@@ -17,7 +18,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 900 GB/s}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [clock.tensor, memory.fetch, memory.row]
+    unverified: [memory.ecc, clock.tensor, memory.fetch, memory.row]
     sources:
       - github.com/openxla/xla target_config/specs/gb200.txtpb
       - github.com/ai-dynamo/aiconfigurator systems/gb200.yaml

@@ -13,6 +13,7 @@ devices:
     power: 1000 W
     memory:
       type: HBM3
+      ecc: true
       capacity: 95 GiB
       bandwidth: 4022.78 GB/s
       l2: 60 MiB
@@ -20,7 +21,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 450 GB/s}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [power, pcie, cluster.groups, memory.row]
+    unverified: [memory.ecc, power, pcie, cluster.groups, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - github.com/stas00/ml-engineering compute/accelerator/README.md

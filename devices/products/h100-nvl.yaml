@@ -10,6 +10,7 @@ devices:
     power: 400 W
     memory:
       type: HBM3
+      ecc: true
       capacity: 99_456_909_312 B
       bandwidth: 3938 GB/s
       l2: 60 MiB
@@ -17,7 +18,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 300 GB/s, max_ranks: 2}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [clock.tensor, memory.l2, pcie, memory.fetch, memory.row]
+    unverified: [memory.ecc, clock.tensor, memory.l2, pcie, memory.fetch, memory.row]
     sources:
       - PyTorch device-properties output posted in public (repository unknown)
       - nvidia-smi or rocm-smi output posted in public (repository unknown)

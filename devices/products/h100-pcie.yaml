@@ -9,6 +9,7 @@ devices:
     power: 350 W
     memory:
       type: HBM2e
+      ecc: true
       capacity: 84_942_979_072 B
       bandwidth: 2039.04 GB/s
       l2: 50 MiB
@@ -16,7 +17,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 300 GB/s, max_ranks: 2}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [memory.fetch, memory.row]
+    unverified: [memory.ecc, memory.fetch, memory.row]
     sources:
       - github.com/openxla/xla target_config/specs/h100_pcie.txtpb
       - github.com/voidful/gpu-info-api (Wikipedia tables)

@@ -5,7 +5,8 @@ devices:
     driver_name: NVIDIA H100 80GB HBM3
     aliases: [h100, h100-80gb, h100-sxm5, h100-sxm-80gb]
     notes: >-
-      Cluster groups reproduce the counts of one card; cards differ.
+      Cluster groups reproduce the counts of two cards; others may differ. The driver's version moves the capacity by
+      a few hundred KiB.
     sm: {count: 132}
     cluster:
       groups: [18, 18, 16, 16, 16, 16, 16, 8, 2, 2, 2, 2]
@@ -13,6 +14,7 @@ devices:
     power: 700 W
     memory:
       type: HBM3
+      ecc: true
       capacity: 85_017_755_648 B
       bandwidth: 3352.32 GB/s
       l2: 50 MiB
@@ -20,7 +22,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 450 GB/s}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [cluster.groups, memory.fetch, memory.row]
+    unverified: [memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - github.com/openxla/xla target_config/specs/h100_sxm.txtpb
@@ -30,3 +32,4 @@ devices:
       - github.com/NVIDIA/open-gpu-kernel-modules README.md (name)
       - glennklockwood.com/garden/processors/h100
       - "Cluster counts: github.com/lomolisso/h100-microbench"
+      - "Limits, clock, bandwidth, L2, ECC, fetch size and cluster counts: driver 580 through tests/hardware"

@@ -10,6 +10,7 @@ devices:
     power: 400 W
     memory:
       type: HBM3
+      ecc: true
       capacity: 97285 MiB
       bandwidth: 4000 GB/s
       l2: 60 MiB
@@ -19,7 +20,7 @@ devices:
     pcie: {generation: 5, bandwidth: 63 GB/s}
     tensor: {scale: 0.25}
     peak: {fp64: 1 TFLOP/s}
-    unverified: [clock.tensor, pcie, memory.fetch, memory.row]
+    unverified: [memory.ecc, clock.tensor, pcie, memory.fetch, memory.row]
     sources:
       - PyTorch device-properties output posted in public (repository unknown)
       - github.com/alibaba/InferSim hardware/gpu.py

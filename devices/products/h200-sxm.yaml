@@ -11,6 +11,7 @@ devices:
     power: 700 W
     memory:
       type: HBM3e
+      ecc: true
       capacity: 150_109_880_320 B
       bandwidth: 4800 GB/s
       l2: 60 MiB
@@ -18,7 +19,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 450 GB/s}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [cluster.groups, memory.fetch, memory.row]
+    unverified: [memory.ecc, cluster.groups, memory.fetch, memory.row]
     sources:
       - PyTorch device-properties output posted in public (repository unknown)
       - github.com/stas00/ml-engineering compute/accelerator/README.md

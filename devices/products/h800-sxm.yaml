@@ -12,6 +12,7 @@ devices:
     power: 700 W
     memory:
       type: HBM3
+      ecc: true
       capacity: 81559 MiB
       bandwidth: 3350 GB/s
       l2: 50 MiB
@@ -20,7 +21,7 @@ devices:
     link: {bandwidth: 200 GB/s}
     pcie: {generation: 5, bandwidth: 63 GB/s}
     peak: {fp64: 1 TFLOP/s}
-    unverified: [memory.capacity, memory.l2, pcie, cluster.groups, memory.fetch, memory.row]
+    unverified: [memory.ecc, memory.capacity, memory.l2, pcie, cluster.groups, memory.fetch, memory.row]
     sources:
       - github.com/alibaba/InferSim hardware/gpu.py
       - github.com/deepseek-ai/FlashMLA/issues/75

@@ -8,12 +8,13 @@ devices:
     power: 72 W
     memory:
       type: GDDR6
+      ecc: true
       capacity: 23_659_151_360 B
       bandwidth: 300.05 GB/s
       l2: 48 MiB
       row: 2 KiB
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - PyTorch device-properties output posted in public (repository unknown)

@@ -10,6 +10,7 @@ devices:
     power: 300 W
     memory:
       type: GDDR6
+      ecc: true
       capacity: 46068 MiB
       bandwidth: 864 GB/s
       l2: 96 MiB
@@ -17,7 +18,7 @@ devices:
       row: 2 KiB
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
     tensor: {scale: 0.5}
-    unverified: [memory.capacity, memory.row]
+    unverified: [memory.ecc, memory.capacity, memory.row]
     sources:
       - github.com/voidful/gpu-info-api (Wikipedia tables)
       - nvidia-smi or rocm-smi output posted in public (repository unknown)

@@ -10,13 +10,14 @@ devices:
     power: 350 W
     memory:
       type: GDDR6
+      ecc: true
       capacity: 47_576_711_168 B
       bandwidth: 864.1 GB/s
       l2: 96 MiB
       fetch: 64 B
       row: 2 KiB
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - github.com/ai-dynamo/aiconfigurator systems/l40s.yaml

@@ -8,13 +8,14 @@ devices:
     power: 300 W
     memory:
       type: HBM2e
+      ecc: true
       capacity: 65520 MiB
       bandwidth: 1638.4 GB/s
       l2: 8 MiB
       row: 1 KiB
     link: {bandwidth: 150 GB/s, max_ranks: 2}
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [memory.capacity, link.bandwidth, memory.row]
+    unverified: [memory.ecc, memory.capacity, link.bandwidth, memory.row]
     sources:
       - github.com/ROCm/ROCm docs/reference/gpu-arch-specs.rst
       - github.com/voidful/gpu-info-api (Wikipedia tables)

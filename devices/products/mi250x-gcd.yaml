@@ -12,13 +12,14 @@ devices:
     power: 280 W
     memory:
       type: HBM2e
+      ecc: true
       capacity: 65520 MiB
       bandwidth: 1638.4 GB/s
       l2: 8 MiB
       row: 1 KiB
     link: {bandwidth: 350 GB/s}
     pcie: {generation: 4, bandwidth: 31.5 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - github.com/ROCm/ROCm docs/reference/gpu-arch-specs.rst
       - github.com/voidful/gpu-info-api (Wikipedia tables)

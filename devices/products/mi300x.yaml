@@ -11,6 +11,7 @@ devices:
     power: 750 W
     memory:
       type: HBM3
+      ecc: true
       capacity: 196592 MiB
       bandwidth: 5300 GB/s
       l2: 32 MiB
@@ -18,7 +19,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 448 GB/s}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - github.com/ROCm/ROCm docs/reference/gpu-arch-specs.rst
       - github.com/ROCm/ROCm docs/conceptual/gpu-arch/mi300.md

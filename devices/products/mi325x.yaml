@@ -8,6 +8,7 @@ devices:
     power: 1000 W
     memory:
       type: HBM3e
+      ecc: true
       capacity: 256 GiB
       bandwidth: 6000 GB/s
       l2: 32 MiB
@@ -15,7 +16,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 448 GB/s}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [driver_name, memory.capacity, pcie, memory.row]
+    unverified: [memory.ecc, driver_name, memory.capacity, pcie, memory.row]
     sources:
       - github.com/ROCm/ROCm docs/reference/gpu-arch-specs.rst
       - github.com/stas00/ml-engineering compute/accelerator/README.md

@@ -9,6 +9,7 @@ devices:
     power: 1400 W
     memory:
       type: HBM3e
+      ecc: true
       capacity: 294896 MiB
       bandwidth: 8000 GB/s
       l2: 32 MiB
@@ -16,7 +17,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 535.5 GB/s}
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [driver_name, pcie, memory.row]
+    unverified: [memory.ecc, driver_name, pcie, memory.row]
     sources:
       - nvidia-smi or rocm-smi output posted in public (repository unknown)
       - github.com/stas00/ml-engineering compute/accelerator/README.md

@@ -10,13 +10,14 @@ devices:
     power: 250 W
     memory:
       type: HBM2
+      ecc: true
       capacity: 17_071_734_784 B
       bandwidth: 732.16 GB/s
       l2: 4 MiB
       fetch: 64 B
       row: 1 KiB
     pcie: {generation: 3, bandwidth: 15.75 GB/s}
-    unverified: [memory.fetch, memory.row]
+    unverified: [memory.ecc, memory.fetch, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - github.com/voidful/gpu-info-api (Wikipedia tables)

@@ -9,6 +9,7 @@ devices:
     power: 300 W
     memory:
       type: HBM2
+      ecc: true
       capacity: 17_066_885_120 B
       bandwidth: 732.16 GB/s
       l2: 4 MiB
@@ -16,7 +17,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 80 GB/s}
     pcie: {generation: 3, bandwidth: 15.75 GB/s}
-    unverified: [memory.fetch, memory.row]
+    unverified: [memory.ecc, memory.fetch, memory.row]
     sources:
       - github.com/openxla/xla target_config/specs/p100.txtpb
       - github.com/voidful/gpu-info-api (Wikipedia tables)

@@ -8,12 +8,13 @@ devices:
     power: 75 W
     memory:
       type: GDDR5
+      ecc: true
       capacity: 7_981_694_976 B
       bandwidth: 192.2 GB/s
       l2: 2 MiB
       row: 2 KiB
     pcie: {generation: 3, bandwidth: 15.75 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - github.com/voidful/gpu-info-api (Wikipedia tables)

@@ -8,12 +8,13 @@ devices:
     power: 600 W
     memory:
       type: GDDR7
+      ecc: true
       capacity: 97250 MiB
       bandwidth: 1597 GB/s
       l2: 128 MiB
       row: 2 KiB
     pcie: {generation: 5, bandwidth: 63 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - PyTorch device-properties output posted in public (repository unknown)
       - github.com/ai-dynamo/aiconfigurator systems/rtx_pro_6000_server.yaml

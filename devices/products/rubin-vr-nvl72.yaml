@@ -11,13 +11,14 @@ devices:
     power: 1800 W
     memory:
       type: HBM4
+      ecc: true
       capacity: 299_103_551_488 B
       bandwidth: 19160.06 GB/s
       l2: 126 MiB
       fetch: 64 B
       row: 1 KiB
     link: {bandwidth: 1800 GB/s}
-    unverified: [power, link.bandwidth, memory.fetch, memory.row]
+    unverified: [memory.ecc, power, link.bandwidth, memory.fetch, memory.row]
     sources:
       - github.com/openxla/xla target_config/specs/vr_nvl72.txtpb
       - github.com/stas00/ml-engineering compute/accelerator/README.md

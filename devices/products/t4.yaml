@@ -8,12 +8,13 @@ devices:
     power: 70 W
     memory:
       type: GDDR6
+      ecc: true
       capacity: 15_835_660_288 B
       bandwidth: 320.06 GB/s
       l2: 4 MiB
       row: 2 KiB
     pcie: {generation: 3, bandwidth: 15.75 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - nvidia-smi or rocm-smi output posted in public (repository unknown)

@@ -11,13 +11,14 @@ devices:
     power: 250 W
     memory:
       type: HBM2
+      ecc: true
       capacity: 16151 MiB
       bandwidth: 898.05 GB/s
       l2: 6 MiB
       fetch: 64 B
       row: 1 KiB
     pcie: {generation: 3, bandwidth: 15.75 GB/s}
-    unverified: [driver_name, memory.row]
+    unverified: [memory.ecc, driver_name, memory.row]
     sources:
       - deviceQuery output posted in public (repository unknown)
       - github.com/voidful/gpu-info-api (Wikipedia tables)

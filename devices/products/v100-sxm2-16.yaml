@@ -9,6 +9,7 @@ devices:
     power: 300 W
     memory:
       type: HBM2
+      ecc: true
       capacity: 16_935_682_048 B
       bandwidth: 898.05 GB/s
       l2: 6 MiB
@@ -16,7 +17,7 @@ devices:
       row: 1 KiB
     link: {bandwidth: 150 GB/s}
     pcie: {generation: 3, bandwidth: 15.75 GB/s}
-    unverified: [memory.row]
+    unverified: [memory.ecc, memory.row]
     sources:
       - github.com/openxla/xla target_config/specs/v100.txtpb
       - deviceQuery output posted in public (repository unknown)

@@ -18,8 +18,13 @@ devices:
       store_8: {count: 32, lanes: 16, assumed: true}
       store_12: {count: 32, lanes: 8, assumed: true}
       store_16: {count: 32, lanes: 8, assumed: true}
-      atomic_4: {count: 32, lanes: 32, serial: true, assumed: true}
-      atomic_8: {count: 32, lanes: 16, serial: true, assumed: true}
+      atomic_4: &narrow {count: 32, lanes: 32, serial: true, assumed: true}
+      atomic_8: &wide {count: 32, lanes: 16, serial: true, assumed: true}
+      atomic_cas_4: *narrow
+      atomic_cas_8: *wide
+      atomic_inc_4: *narrow
+      atomic_loop_4: *narrow
+      atomic_loop_8: *wide
     unverified: [memory.sector, memory.fetch]
     sources:
       - "Limits: the AMDGPU back end of LLVM 22.1; github.com/ROCm/ROCm docs/reference/gpu-arch-specs.rst"

@@ -9,11 +9,12 @@ devices:
     tensor:
       sparse: [tf32, bf16, fp16, fp8, fp6, fp4, mxfp8, mxfp6, mxfp4, nvfp4, int8, int4]
     banks:
+      atomic_inc_4: {serial: false}  # ATOMS.POPC.INC counts the lanes on a word
       ldmatrix: {count: 32, lanes: 8}
       cp_async_ca_4: {count: 32, lanes: 32, serial: true, source: true, assumed: true}
       cp_async_ca_8: {count: 32, lanes: 16, serial: true, source: true}
       cp_async_ca_16: {count: 32, lanes: 8, serial: true, source: true}
-      # Its measured counts are unexplained, so the destination is costed as a store.
+      # It goes past the pipe that counts wavefronts, so the destination is costed as a store.
       cp_async_cg_16: {count: 32, lanes: 8, assumed: true}
     sources:
       - "Sparsity: PTX ISA 9.1"

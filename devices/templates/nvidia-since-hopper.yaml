@@ -5,6 +5,9 @@ devices:
     template: true
     based_on: nvidia-since-ampere
     cluster: {max_blocks: 8}
+    swizzles: {tma: [16 B, 32 B, 64 B, 128 B]}
     banks:
       atomic_16: {count: 32, lanes: 8, serial: true, assumed: true}
       stmatrix: {count: 32, lanes: 8, assumed: true}
+    sources:
+      - "Swizzle modes: cuTensorMapEncodeTiled of CUDA 13.0; github.com/NVIDIA/cutlass mma_traits_sm90_gmma.hpp"

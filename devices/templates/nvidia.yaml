@@ -30,8 +30,14 @@ devices:
       store_4: {count: 32, lanes: 32}
       store_8: {count: 32, lanes: 16}
       store_16: {count: 32, lanes: 8}
+      # Atomics were measured on sm_90 alone.
       atomic_4: {count: 32, lanes: 32, serial: true, assumed: true}
       atomic_8: {count: 32, lanes: 16, serial: true, assumed: true}
+      atomic_cas_4: {count: 32, lanes: 32, serial: true, wavefronts: 2, assumed: true}
+      atomic_cas_8: {count: 32, lanes: 16, serial: true, wavefronts: 2, assumed: true}
+      atomic_inc_4: {count: 32, lanes: 32, serial: true, assumed: true}
+      atomic_loop_4: {count: 32, lanes: 32, serial: true, wavefronts: 2, loop: true, assumed: true}
+      atomic_loop_8: {count: 32, lanes: 16, serial: true, wavefronts: 2, loop: true, assumed: true}
     unverified: [memory.fetch]
     sources:
       - "Limits: cuda_occupancy.h (CUDA 13.0); github.com/NVIDIA/cccl arch_traits.h; Nsight Compute 2026.1"

@@ -42,7 +42,18 @@ enum gpuperf_advice_code_values {
     GPUPERF_ADVICE_SPILLS = 209,                     /**< Bytes stored; bytes loaded. */
     GPUPERF_ADVICE_PARTIAL_WARP = 210,               /**< Threads; idle lanes; the warp size. */
     GPUPERF_ADVICE_TAIL_WAVE = 211,                  /**< Blocks in the last wave; blocks in a full one; efficiency. */
-    GPUPERF_ADVICE_CLUSTER_OPT_IN = 212              /**< Blocks; the portable limit. */
+    GPUPERF_ADVICE_CLUSTER_OPT_IN = 212,             /**< Blocks; the portable limit. */
+    /* What would make a memory access cheaper. */
+    GPUPERF_ADVICE_PAD_ROWS = 300,     /**< Pitch to reach; pitch now; element bytes; wavefronts then; now; ideal. */
+    GPUPERF_ADVICE_SWIZZLE = 301,      /**< B, M and S of a CuTe swizzle; element bytes; wavefronts then; now. */
+    GPUPERF_ADVICE_XOR_LAYOUT = 302,   /**< Wavefronts with the XOR layout that a search finds; those now. */
+    GPUPERF_ADVICE_PLAIN_LAYOUT = 303, /**< Wavefronts without padding or swizzle; those now. */
+    GPUPERF_ADVICE_NO_LAYOUT = 304,    /**< The fewest wavefronts of any layout tried; the ideal. */
+    GPUPERF_ADVICE_SAME_ADDRESS = 305, /**< Lanes that take turns on one address. */
+    GPUPERF_ADVICE_MISALIGNED = 306,   /**< Bytes past a sector's start; sector bytes; sectors; ideal sectors. */
+    GPUPERF_ADVICE_STRIDED = 307,      /**< Bytes from lane to lane; width; the share of moved bytes that is used. */
+    GPUPERF_ADVICE_SCATTERED = 308,    /**< Sectors; ideal sectors. */
+    GPUPERF_ADVICE_WIDER_VECTOR = 309  /**< Bytes a lane to reach; bytes now. */
 };
 
 /** One cause, or one change to make. */

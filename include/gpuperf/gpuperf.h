@@ -11,6 +11,7 @@
 #include <gpuperf/format.h>
 #include <gpuperf/kernel.h>
 #include <gpuperf/kv.h>
+#include <gpuperf/layout.h>
 #include <gpuperf/occupancy.h>
 #include <gpuperf/tensor.h>
 #include <gpuperf/timing.h>

@@ -13,6 +13,12 @@ static enum instruction instruction_of(gpuperf_op op, uint32_t width_bytes)
         return words <= 4 ? INSTRUCTION_STORE_4 + words - 1 : INSTRUCTION_COUNT;
     case GPUPERF_OP_ATOMIC:
         return INSTRUCTION_ATOMIC_4 + log2_floor(words);
+    case GPUPERF_OP_ATOMIC_CAS:
+        return INSTRUCTION_CAS_4 + log2_floor(words);
+    case GPUPERF_OP_ATOMIC_INC:
+        return INSTRUCTION_INC_4;
+    case GPUPERF_OP_ATOMIC_LOOP:
+        return INSTRUCTION_LOOP_4 + log2_floor(words);
     case GPUPERF_OP_CP_ASYNC_CA:
         return INSTRUCTION_COPY_CA_4 + log2_floor(words);
     case GPUPERF_OP_CP_ASYNC_CG:
@@ -34,7 +40,7 @@ gpuperf_status gpuperf_priv_bank_plan(const gpuperf_device *device, gpuperf_op o
                     op_of(op)->name, width_bytes);
     }
     plan->rule = &device->bank_rules[instruction];
-    plan->caveats = plan->rule->caveats | (op == GPUPERF_OP_LDMATRIX_X1 ? GPUPERF_CAVEAT_ASSUMED : 0);
+    plan->caveats = plan->rule->caveats;
     plan->cpu = device->cpu;
     TRY(gpuperf_priv_warp_size(device, warp_size, &plan->warp_size, &plan->caveats, error));
     plan->lanes = min_u32(plan->warp_size, op_of(op)->lanes);
@@ -59,22 +65,30 @@ uint32_t gpuperf_priv_phase_lanes(const struct bank_plan *plan, const uint64_t *
     return rule->phase_lanes;
 }
 
-/* The passes of the lanes `order[0..count)`. `deciding` says which are active. */
-static uint32_t passes_of(const struct bank_plan *plan, const uint8_t *order, uint32_t count, const uint64_t *deciding,
-                          const uint64_t *addresses)
+static uint64_t active_lanes(const struct bank_plan *plan, const uint8_t *order, uint32_t count, const uint64_t *addresses)
+{
+    uint64_t lanes = 0;
+    for (uint32_t i = 0; i < count; i++)
+        lanes |= (uint64_t)(order[i] < plan->lanes && addresses[order[i]] != GPUPERF_INACTIVE) << order[i];
+    return lanes;
+}
+
+static uint64_t slot_of(const struct bank_plan *plan, uint64_t address)
+{
+    return address >> plan->unit_shift & plan->slot_mask;
+}
+
+/* The most distinct units that one slot holds among these lanes. */
+static uint32_t combined_passes(const struct bank_plan *plan, uint64_t lanes, const uint64_t *addresses)
 {
     uint64_t lanes_in_slot[MAX_BANKS]; /* one lane for each distinct unit */
     uint8_t depth[MAX_BANKS] = {0};
     uint32_t passes = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t lane = order[i];
-        if (lane >= plan->lanes || deciding[lane] == GPUPERF_INACTIVE || addresses[lane] == GPUPERF_INACTIVE)
-            continue;
-        uint64_t unit = addresses[lane] >> plan->unit_shift;
-        uint64_t slot = unit & plan->slot_mask;
-        uint64_t earlier = depth[slot] ? lanes_in_slot[slot] : 0;
-        uint64_t rest = plan->rule->serial ? 0 : earlier;
-        while (rest && addresses[lowest_bit_index(rest)] >> plan->unit_shift != unit)
+    for (; lanes; lanes &= lanes - 1) {
+        uint32_t lane = lowest_bit_index(lanes);
+        uint64_t slot = slot_of(plan, addresses[lane]);
+        uint64_t earlier = depth[slot] ? lanes_in_slot[slot] : 0, rest = earlier;
+        while (rest && (addresses[lowest_bit_index(rest)] ^ addresses[lane]) >> plan->unit_shift)
             rest &= rest - 1;
         if (!rest) {
             lanes_in_slot[slot] = earlier | UINT64_C(1) << lane;
@@ -82,6 +96,45 @@ static uint32_t passes_of(const struct bank_plan *plan, const uint8_t *order, ui
         }
     }
     return passes;
+}
+
+/* Each bank goes to its lowest waiting lane, and a copy needs a bank on both sides at once. So a lane goes one pass after
+ * the last earlier lane that shares either of its banks. Fills `served` with the lanes of each pass. */
+static uint32_t serial_passes(const struct bank_plan *plan, uint64_t lanes, const uint64_t *addresses,
+                              const uint64_t *sources, uint64_t served[MAX_LANES])
+{
+    uint8_t depth[MAX_BANKS] = {0}, source_depth[MAX_BANKS] = {0};
+    uint32_t passes = 0;
+    for (; lanes; lanes &= lanes - 1) {
+        uint32_t lane = lowest_bit_index(lanes);
+        uint8_t *own = &depth[slot_of(plan, addresses[lane])];
+        uint8_t *source = sources && sources[lane] != GPUPERF_INACTIVE ? &source_depth[slot_of(plan, sources[lane])] : own;
+        uint32_t pass = max_u32(*own, *source);
+        if (pass == passes)
+            served[passes++] = 0;
+        served[pass] |= UINT64_C(1) << lane;
+        *own = *source = (uint8_t)(pass + 1);
+    }
+    return passes;
+}
+
+/* Adds one phase, counting a wavefront for each pass. Returns the wavefronts of the loads of a loop. */
+static uint32_t add_phase(const struct bank_plan *plan, uint64_t lanes, const uint64_t *addresses, const uint64_t *sources,
+                          struct bank_cost *cost)
+{
+    const struct bank_rule *rule = plan->rule;
+    uint64_t served[MAX_LANES];
+    uint32_t loads = 0, passes = rule->serial ? serial_passes(plan, lanes, addresses, sources, served)
+                                              : combined_passes(plan, lanes, addresses);
+    if (sources && !rule->serial)
+        passes = max_u32(passes, combined_passes(plan, lanes, sources));
+    for (uint32_t pass = 0; rule->serial && rule->loop && pass < passes; lanes &= ~served[pass++])
+        loads += combined_passes(plan, lanes, addresses);
+    cost->ways = max_u32(cost->ways, passes);
+    passes = max_u32(passes, rule->idle_phases_count);
+    cost->wavefronts += passes;
+    cost->ideal += passes > 0;
+    return loads;
 }
 
 static bool has_forbidden_bits(const uint64_t *addresses, uint32_t lanes, uint64_t forbidden)
@@ -92,31 +145,27 @@ static bool has_forbidden_bits(const uint64_t *addresses, uint32_t lanes, uint64
     return bits & forbidden;
 }
 
+static struct bank_cost portable_cost(const struct bank_plan *plan, const uint64_t *addresses, const uint64_t *sources)
+{
+    struct bank_cost cost = {.is_invalid = has_forbidden_bits(addresses, plan->lanes, plan->forbidden)};
+    uint32_t phase_lanes = gpuperf_priv_phase_lanes(plan, addresses), loads = 0;
+    for (uint32_t first = 0; first < plan->warp_size; first += phase_lanes)
+        loads += add_phase(plan, active_lanes(plan, plan->rule->order + first, phase_lanes, addresses), addresses, sources, &cost);
+    cost.wavefronts = cost.wavefronts * plan->rule->pass_wavefronts + loads;
+    cost.ideal *= plan->rule->pass_wavefronts + (loads ? 1U : 0U);
+    return cost.ways ? cost : (struct bank_cost){0};
+}
+
 struct bank_cost gpuperf_priv_bank_cost(const struct bank_plan *plan, const uint64_t *addresses,
                                         const uint64_t *sources)
 {
-    const struct bank_rule *rule = plan->rule;
-    struct bank_cost cost = {0};
-    sources = rule->source ? sources : NULL;
+    sources = plan->rule->source ? sources : NULL;
 #ifdef HAVE_X86_VECTORS
+    struct bank_cost cost;
     if (plan->cpu != CPU_PORTABLE && !sources && gpuperf_priv_bank_cost_avx2(plan, addresses, &cost))
         return cost;
 #endif
-    uint32_t phase_lanes = gpuperf_priv_phase_lanes(plan, addresses);
-    uint32_t wavefronts = 0, phases = 0, ways = 0;
-    for (uint32_t first = 0; first < plan->warp_size; first += phase_lanes) {
-        uint32_t passes = passes_of(plan, rule->order + first, phase_lanes, addresses, addresses);
-        if (sources)
-            passes = max_u32(passes, passes_of(plan, rule->order + first, phase_lanes, addresses, sources));
-        ways = max_u32(ways, passes);
-        passes = max_u32(passes, rule->idle_phases_count);
-        wavefronts += passes;
-        phases += passes > 0;
-    }
-    if (ways)
-        cost =
-            (struct bank_cost){wavefronts, phases, ways, has_forbidden_bits(addresses, plan->lanes, plan->forbidden)};
-    return cost;
+    return portable_cost(plan, addresses, sources);
 }
 
 static void add_request(gpuperf_banks *out, struct bank_cost cost, uint64_t request)

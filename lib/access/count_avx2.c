@@ -231,7 +231,7 @@ bool TARGET_AVX2 gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const
 {
     const struct bank_rule *rule = plan->rule;
     uint32_t phase_lanes = rule->phase_lanes;
-    if (phase_lanes < 8 || phase_lanes > 32 || plan->warp_size < 32)
+    if (phase_lanes < 8 || phase_lanes > 32 || plan->warp_size < 32 || rule->pass_wavefronts > 1 || rule->loop)
         return false;
     uint64_t ordered[MAX_LANES];
     if (!rule->in_order) {

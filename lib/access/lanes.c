@@ -6,10 +6,10 @@
 #define BYTES(width) (UINT64_C(1) << (width))
 #define ANY_WIDTH (BYTES(1) | BYTES(2) | BYTES(4) | BYTES(8) | BYTES(12) | BYTES(16) | BYTES(32))
 
-const struct op gpuperf_priv_ops[GPUPERF_OP_CP_ASYNC_CG + 1] = {
+const struct op gpuperf_priv_ops[GPUPERF_OP_ATOMIC_LOOP + 1] = {
     [GPUPERF_OP_LOAD] = {"load", ANY_WIDTH, .lanes = MAX_LANES},
     [GPUPERF_OP_STORE] = {"store", ANY_WIDTH, .lanes = MAX_LANES},
-    [GPUPERF_OP_ATOMIC] = {"atomic", BYTES(2) | BYTES(4) | BYTES(8) | BYTES(16), .lanes = MAX_LANES},
+    [GPUPERF_OP_ATOMIC] = {"atomic", BYTES(2) | BYTES(4) | BYTES(8) | BYTES(16), MAX_LANES, .is_atomic = true},
     [GPUPERF_OP_LDMATRIX_X1] = {"ldmatrix.x1", BYTES(16), 8, .is_matrix = true},
     [GPUPERF_OP_LDMATRIX_X2] = {"ldmatrix.x2", BYTES(16), 16, .is_matrix = true},
     [GPUPERF_OP_LDMATRIX_X4] = {"ldmatrix.x4", BYTES(16), 32, .is_matrix = true},
@@ -18,6 +18,9 @@ const struct op gpuperf_priv_ops[GPUPERF_OP_CP_ASYNC_CG + 1] = {
     [GPUPERF_OP_STMATRIX_X4] = {"stmatrix.x4", BYTES(16), 32, .is_matrix = true},
     [GPUPERF_OP_CP_ASYNC_CA] = {"cp.async.ca", BYTES(4) | BYTES(8) | BYTES(16), MAX_LANES, .is_copy = true},
     [GPUPERF_OP_CP_ASYNC_CG] = {"cp.async.cg", BYTES(16), MAX_LANES, .is_copy = true},
+    [GPUPERF_OP_ATOMIC_CAS] = {"atomic.cas", BYTES(4) | BYTES(8), MAX_LANES, .is_atomic = true},
+    [GPUPERF_OP_ATOMIC_INC] = {"atomic.inc", BYTES(4), MAX_LANES, .is_atomic = true},
+    [GPUPERF_OP_ATOMIC_LOOP] = {"atomic.loop", BYTES(2) | BYTES(4) | BYTES(8), MAX_LANES, .is_atomic = true},
 };
 
 const char *gpuperf_op_name(gpuperf_op op)
@@ -29,7 +32,7 @@ gpuperf_status gpuperf_op_parse(const char *name, gpuperf_op *op, gpuperf_error 
 {
     REQUIRE(name);
     REQUIRE(op);
-    char all[200];
+    char all[256];
     struct text list = text_over(all, sizeof all);
     for (gpuperf_op candidate = 0; gpuperf_op_name(candidate); candidate++) {
         /* Transposing changes which lane gets a value, not which banks are read. */

@@ -17,9 +17,10 @@ struct op {
     uint8_t lanes;   /* those that give an address */
     bool is_matrix;
     bool is_copy;
+    bool is_atomic;
 };
 
-extern const struct op gpuperf_priv_ops[GPUPERF_OP_CP_ASYNC_CG + 1];
+extern const struct op gpuperf_priv_ops[GPUPERF_OP_ATOMIC_LOOP + 1];
 
 static inline const struct op *op_of(gpuperf_op op)
 {
@@ -39,6 +40,21 @@ gpuperf_status gpuperf_priv_addresses_check(const gpuperf_lanes *lanes, const ui
 /* The warp size at which a device runs these lanes. */
 gpuperf_status gpuperf_priv_warp_size(const gpuperf_device *device, uint32_t asked, uint32_t *warp_size,
                                       gpuperf_caveats *caveats, gpuperf_error *error);
+
+enum { USUAL_WIDEST_BYTES = 16 };
+
+static inline uint32_t widest_access_bytes(const gpuperf_device *device, gpuperf_space space)
+{
+    return space == GPUPERF_SPACE_GLOBAL ? fact_u32(device, FACT_MEMORY_WIDEST_ACCESS, USUAL_WIDEST_BYTES)
+                                         : USUAL_WIDEST_BYTES;
+}
+
+static inline gpuperf_status check_space(gpuperf_space space, gpuperf_error *error)
+{
+    if (space != GPUPERF_SPACE_SHARED && space != GPUPERF_SPACE_GLOBAL)
+        return FAIL_ARGUMENT(error, "%" PRId32 " is not a memory space", space);
+    return GPUPERF_OK;
+}
 
 /* A 12-byte access is aligned as one of 16 is. */
 static inline uint32_t alignment_shift(uint32_t width_bytes)

@@ -4,10 +4,11 @@
 
 #include <stdlib.h>
 
-gpuperf_status gpuperf_priv_pattern_start(const gpuperf_lanes *shape, bool has_sources, gpuperf_pattern **pattern,
+gpuperf_status gpuperf_priv_pattern_start(const gpuperf_lanes *shape, unsigned parts, gpuperf_pattern **pattern,
                                           gpuperf_error *error)
 {
     static const uint64_t PLACEHOLDER = 0;
+    bool has_sources = parts & WITH_SOURCES;
     gpuperf_lanes lanes = *shape;
     lanes.addresses = &PLACEHOLDER;
     lanes.source_addresses = has_sources ? &PLACEHOLDER : NULL;
@@ -17,14 +18,24 @@ gpuperf_status gpuperf_priv_pattern_start(const gpuperf_lanes *shape, bool has_s
         return FAIL(error, GPUPERF_ERROR_LIMIT,
                     "%" PRIu64 " threads x %" PRIu64 " iterations are over the limit of %d addresses; shorten a loop",
                     lanes.threads, lanes.iterations, MAX_PATTERN_ADDRESSES);
-    gpuperf_pattern *made = malloc(sizeof *made + (has_sources ? 3 : 2) * count * sizeof made->storage[0]);
+    gpuperf_pattern *made = malloc(sizeof *made + (2 + count_bits(parts)) * count * sizeof made->storage[0]);
     if (!made)
         return FAIL_MEMORY(error);
     lanes.addresses = made->storage;
     lanes.source_addresses = has_sources ? made->storage + count : NULL;
-    *made = (gpuperf_pattern){.lanes = lanes};
+    *made = (gpuperf_pattern){
+        .lanes = lanes,
+        .tile.element_bytes = op_of(lanes.op)->is_matrix ? 2 : min_u32(lanes.width_bytes, 4),
+        .plain = made->storage + (parts & WITH_PLAIN ? (2U + has_sources) * count : 0),
+    };
     *pattern = made;
     return GPUPERF_OK;
+}
+
+void gpuperf_priv_pattern_set_tile(gpuperf_pattern *pattern, struct tile tile)
+{
+    if (is_power_of_two(tile.element_bytes) && tile.element_bytes <= WIDEST_ELEMENT_BYTES)
+        pattern->tile = tile;
 }
 
 /* A radix sort that skips the bytes in which all values agree. Leaves the result in `values`. */
@@ -54,7 +65,7 @@ static void sort_addresses(uint64_t *values, uint64_t *spare, size_t count)
 static gpuperf_status index_addresses(gpuperf_pattern *pattern, gpuperf_error *error)
 {
     const gpuperf_lanes *lanes = &pattern->lanes;
-    size_t all = (size_t)(lanes->threads * lanes->iterations), count = 0;
+    size_t all = address_count(lanes), count = 0;
     const uint64_t *global = lanes->source_addresses ? lanes->source_addresses : lanes->addresses;
     uint64_t *sorted = pattern->storage + (lanes->source_addresses ? 2 : 1) * all;
     bool in_order = true;
@@ -106,8 +117,8 @@ gpuperf_status gpuperf_pattern_create(const gpuperf_lanes *lanes, gpuperf_patter
     gpuperf_pattern *made;
     TRY(READ_STRUCT(in, lanes));
     TRY(gpuperf_priv_lanes_check(&in, error));
-    TRY(gpuperf_priv_pattern_start(&in, in.source_addresses, &made, error));
-    size_t count = (size_t)(in.threads * in.iterations);
+    TRY(gpuperf_priv_pattern_start(&in, in.source_addresses ? WITH_SOURCES : 0, &made, error));
+    size_t count = address_count(&in);
     memcpy(made->storage, in.addresses, count * sizeof *in.addresses);
     if (in.source_addresses)
         memcpy(made->storage + count, in.source_addresses, count * sizeof *in.addresses);
@@ -124,7 +135,7 @@ gpuperf_status gpuperf_pattern_create_strided(gpuperf_op op, uint32_t width_byte
         return FAIL(error, GPUPERF_ERROR_LIMIT, "the base must be from 0 to 2^62, and the stride within 2^39 of 0");
     gpuperf_lanes shape = {.op = op, .width_bytes = width_bytes, .threads = threads ? threads : MAX_LANES};
     gpuperf_pattern *made;
-    TRY(gpuperf_priv_pattern_start(&shape, false, &made, error));
+    TRY(gpuperf_priv_pattern_start(&shape, 0, &made, error));
     made->is_one_warp = !threads;
     gpuperf_status status = GPUPERF_OK;
     for (int64_t thread = 0; thread < (int64_t)shape.threads; thread++) {

@@ -54,6 +54,19 @@ static uint64_t count_blocks(const uint64_t *addresses, size_t count, uint32_t s
     return blocks;
 }
 
+static uint64_t count_partial_sectors(const uint64_t *addresses, size_t count, const struct sector_plan *plan)
+{
+    uint64_t partial = 0, bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        bytes += i && addresses[i] == addresses[i - 1] ? 0 : plan->width_bytes;
+        if (i + 1 == count || (addresses[i] ^ addresses[i + 1]) >> plan->sector_shift) {
+            partial += bytes >> plan->sector_shift == 0;
+            bytes = 0;
+        }
+    }
+    return partial;
+}
+
 /* No map from addresses to DRAM banks is published. This spreads rows evenly over OPEN_ROWS banks that each keep their
  * last row open, and counts the misses in the order of the requests. */
 static uint64_t count_row_misses(const uint64_t *addresses, size_t count, uint32_t row_shift)
@@ -86,12 +99,16 @@ gpuperf_status gpuperf_pattern_footprint(const gpuperf_device *device, const gpu
     const uint64_t *sorted = pattern->is_one_warp ? lanes.addresses : pattern->sorted;
     size_t count = pattern->is_one_warp ? plan.warp_size : pattern->sorted_count;
     uint32_t fetch_shift = max_u32(log2_floor((uint64_t)fetch_bytes), plan.sector_shift);
-    uint64_t fetches = count_blocks(sorted, count, fetch_shift);
+    uint64_t fetches = count_blocks(sorted, count, fetch_shift), written = 0;
     out.distinct_bytes = count_blocks(sorted, count, 0) * lanes.width_bytes;
-    out.dram_bytes = fetches << fetch_shift;
+    if (lanes.op == GPUPERF_OP_STORE || op_of(lanes.op)->is_atomic)
+        written = count_blocks(sorted, count, plan.sector_shift);
+    if (lanes.op == GPUPERF_OP_STORE && fact_flag(device, FACT_MEMORY_ECC))
+        written += count_partial_sectors(sorted, count, &plan);
+    out.dram_bytes = (lanes.op == GPUPERF_OP_STORE ? 0 : fetches << fetch_shift) + (written << plan.sector_shift);
     /* What is touched again comes from a cache, so no more rows are opened than there are fetches. */
     if (fact_known(device, FACT_MEMORY_ROW))
-        out.dram_rows = min_u64(fetches, count_row_misses(lanes.addresses, (size_t)(lanes.threads * lanes.iterations),
+        out.dram_rows = min_u64(fetches, count_row_misses(lanes.addresses, address_count(&lanes),
                                                           log2_floor(fact_u32(device, FACT_MEMORY_ROW, 0))));
     return WRITE_STRUCT(footprint, out);
 }
@@ -175,8 +192,7 @@ gpuperf_status gpuperf_pattern_request(const gpuperf_device *device, const gpupe
 {
     gpuperf_lane found[MAX_LANES];
     size_t count = 0;
-    if (space != GPUPERF_SPACE_SHARED && space != GPUPERF_SPACE_GLOBAL)
-        return FAIL_ARGUMENT(error, "%" PRId32 " is not a memory space", space);
+    TRY(check_space(space, error));
     TRY((space == GPUPERF_SPACE_SHARED ? list_shared : list_global)(device, pattern, request, found, &count, error));
     return gpuperf_priv_list_write(lanes, stride, capacity, found, sizeof found[0], count, needed, error);
 }

@@ -13,7 +13,9 @@ gpuperf_status gpuperf_priv_sector_plan(const gpuperf_device *device, gpuperf_op
         .cpu = device->cpu, .width_bytes = width_bytes, .forbidden = forbidden_bits(width_bytes, GLOBAL_ADDRESS_BITS)};
     TRY(need_fact(device, FACT_MEMORY_SECTOR, &sector_bytes, &plan->caveats, error));
     TRY(need_fact(device, FACT_MEMORY_LINE, &line_bytes, &plan->caveats, error));
-    if (width_bytes > min_real(sector_bytes, line_bytes))
+    bool lacks_12 = width_bytes == 12 && !device->bank_rules[INSTRUCTION_LOAD_12].banks;
+    if (lacks_12 ||
+        width_bytes > min_real(widest_access_bytes(device, GPUPERF_SPACE_GLOBAL), min_real(sector_bytes, line_bytes)))
         return FAIL(error, GPUPERF_ERROR_UNSUPPORTED, "%s has no global %s of %" PRIu32 " bytes", device->id,
                     op_of(op)->name, width_bytes);
     plan->sector_shift = log2_floor((uint64_t)sector_bytes);

@@ -67,6 +67,30 @@ static const struct wording {
      "the last wave fills {0} of {1} places, so the grid uses {2%} of the GPU; aim for a multiple of {1} blocks"},
     {GPUPERF_ADVICE_CLUSTER_OPT_IN, "cluster_opt_in",
      "a cluster of {0} blocks is over the portable {1}: set cudaFuncAttributeNonPortableClusterSizeAllowed"},
+
+    {GPUPERF_ADVICE_PAD_ROWS, "pad_rows",
+     "a row pitch of {0} elements of {2} B (now {1}) takes {3} wavefront{3s} instead of {4}"},
+    {GPUPERF_ADVICE_SWIZZLE, "swizzle",
+     "Swizzle<{0},{1},{2}> on elements of {3} B takes {4} wavefront{4s} instead of {5}, and no extra bytes"},
+    {GPUPERF_ADVICE_XOR_LAYOUT, "xor_layout",
+     "an XOR of several swizzles takes {0} wavefront{0s} instead of {1}; the layout search gives it"},
+    {GPUPERF_ADVICE_PLAIN_LAYOUT, "plain_layout",
+     "without its padding or swizzle it takes {0} wavefront{0s} instead of {1}"},
+    {GPUPERF_ADVICE_NO_LAYOUT, "no_layout",
+     "no padding or swizzle that was tried is free of conflicts: the best takes {0} wavefronts against an ideal of "
+     "{1}"},
+    {GPUPERF_ADVICE_SAME_ADDRESS, "same_address",
+     "{0} lanes take turns on one address; combine their values within the warp first"},
+    {GPUPERF_ADVICE_MISALIGNED, "misaligned",
+     "a warp starts {0} B into a sector and so takes {2} sectors instead of {3}; align the array and its rows to {1} "
+     "B"},
+    {GPUPERF_ADVICE_STRIDED, "strided",
+     "lanes lie {0} B apart and move {1} B each, so {2%} of the bytes moved are used; let neighbouring lanes touch "
+     "neighbouring elements (swap the indices, split the struct into arrays, or go through shared memory)"},
+    {GPUPERF_ADVICE_SCATTERED, "scattered",
+     "a warp takes {0} sectors where {1} would hold its bytes; give each warp longer runs of adjacent elements"},
+    {GPUPERF_ADVICE_WIDER_VECTOR, "wider_vector",
+     "each thread's elements are adjacent and aligned: move {0} B at once instead of {1} B"},
 };
 
 static const struct wording *wording_of(gpuperf_advice_code code)

@@ -16,6 +16,8 @@ static void write_place(struct text *text, const struct place *place)
         gpuperf_priv_text_print(text, "%s%s:", skipped ? "..." : "", place->source + skipped);
         if (place->line)
             gpuperf_priv_text_print(text, "%" PRIu32 ":", place->line);
+        else if (place->column)
+            gpuperf_priv_text_print(text, " column %" PRIu32 ":", place->column);
         gpuperf_priv_text_print(text, " ");
     } else if (place->line) {
         gpuperf_priv_text_print(text, "line %" PRIu32 ": ", place->line);

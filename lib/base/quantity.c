@@ -139,7 +139,7 @@ struct number_text gpuperf_priv_quantity_text(double value, gpuperf_dimension di
 {
     static const struct {
         gpuperf_dimension dimension;
-        const char *prefix;
+        char prefix[4];
         double unit;
         bool whole;
     } UNITS[] = {

@@ -44,7 +44,7 @@ static gpuperf_status find_entry(struct resolver *resolver, const char *id, size
         TRY(gpuperf_priv_entries_parse(builtin->yaml, builtin->bytes, builtin->path, &resolver->arena,
                                        &resolver->builtins, resolver->error));
     size_t index = find_latest(&resolver->builtins, resolver->builtins.count, id);
-    *entry = index == SIZE_MAX ? (struct entry){0} : resolver->builtins.items[index];
+    *entry = index < resolver->builtins.count ? resolver->builtins.items[index] : (struct entry){0};
     return GPUPERF_OK;
 }
 
@@ -237,7 +237,7 @@ static gpuperf_status open_from_file(const gpuperf_catalog *catalog, const void 
 {
     size_t first = catalog ? catalog->entries.count : 0;
     entry_list entries = {0};
-    if (!ARRAY_RESERVE(entries, first + 1))
+    if (first && !ARRAY_RESERVE(entries, first))
         return FAIL_MEMORY(error);
     for (; entries.count < first; entries.count++)
         entries.items[entries.count] = catalog->entries.items[entries.count];

@@ -52,6 +52,7 @@
     ONE(THREAD_ACCUMULATOR_ALIGN, "thread.accumulator_alignment", INTEGER(1, 64)) \
     ONE(CLUSTER_MAX_BLOCKS, "cluster.max_blocks", INTEGER(1, 1024)) \
     ONE(CLUSTER_MAX_BLOCKS_OPT_IN, "cluster.max_blocks_opt_in", INTEGER(1, 1024)) \
+    ONE(CLUSTER_MAX_BLOCKS_PER_SM, "cluster.max_blocks_per_sm", INTEGER(1, 1024)) \
     ONE(CLUSTER_GROUPS, "cluster.groups", INTEGER_LIST(1, 65536)) \
     \
     ONE(CLOCK_BOOST, "clock.boost", QUANTITY(HERTZ, 1e6, 1e12)) \
@@ -61,12 +62,14 @@
     ONE(MEMORY_TYPE, "memory.type", TEXT) \
     ONE(MEMORY_CAPACITY, "memory.capacity", BYTES(1e6, 0x1p53)) \
     ONE(MEMORY_BANDWIDTH, "memory.bandwidth", BANDWIDTH) \
+    ONE(MEMORY_ECC, "memory.ecc", FLAG) \
     ONE(MEMORY_L2, "memory.l2", BYTES(1024, 0x1p40)) \
     ONE(MEMORY_LAST_LEVEL, "memory.last_level_cache", BYTES(1024, 0x1p40)) \
     ONE(MEMORY_SECTOR, "memory.sector", POWER_OF_TWO_BYTES(16, 4096)) \
     ONE(MEMORY_LINE, "memory.line", POWER_OF_TWO_BYTES(16, 4096)) \
     ONE(MEMORY_FETCH, "memory.fetch", POWER_OF_TWO_BYTES(16, 4096)) \
     ONE(MEMORY_ROW, "memory.row", POWER_OF_TWO_BYTES(128, 65536)) \
+    ONE(MEMORY_WIDEST_ACCESS, "memory.widest_access", POWER_OF_TWO_BYTES(4, 32)) \
     ONE(LINK_BANDWIDTH, "link.bandwidth", BANDWIDTH) \
     ONE(LINK_MAX_RANKS, "link.max_ranks", INTEGER(2, 65536)) \
     ONE(PCIE_GENERATION, "pcie.generation", INTEGER(1, 16)) \
@@ -92,6 +95,9 @@
     EACH(PEAK_TENSOR_FP16, "peak.*.tensor_fp16_accumulate", RATES, PEAK) \
     EACH(PEAK_SPARSE_FP16, "peak.*.tensor_sparse_fp16_accumulate", RATES, PEAK) \
     \
+    ONE(SWIZZLES_TMA, "swizzles.tma", BYTES_LIST(16, 128)) \
+    ONE(SWIZZLES_WGMMA, "swizzles.wgmma", BYTES_LIST(16, 128)) \
+    ONE(SWIZZLES_TCGEN05, "swizzles.tcgen05", BYTES_LIST(16, 128)) \
     ONE(BANKS_ASSUMED, "banks.assumed", FLAG) \
     ONE(BANKS_IDLE_PHASES, "banks.idle_phases_count", FLAG) \
     EACH(RULE_BANKS, "banks.*.count", INSTRUCTIONS, POWER_OF_TWO(4, 64)) \
@@ -99,6 +105,8 @@
     EACH(RULE_SPAN, "banks.*.span", INSTRUCTIONS, INTEGER_LIST(1, 63)) \
     EACH(RULE_MERGE, "banks.*.merge", INSTRUCTIONS, INTEGER_LIST(1, 63)) \
     EACH(RULE_SERIAL, "banks.*.serial", INSTRUCTIONS, FLAG) \
+    EACH(RULE_WAVEFRONTS, "banks.*.wavefronts", INSTRUCTIONS, INTEGER(1, 16)) \
+    EACH(RULE_LOOP, "banks.*.loop", INSTRUCTIONS, FLAG) \
     EACH(RULE_SOURCE, "banks.*.source", INSTRUCTIONS, FLAG) \
     EACH(RULE_ASSUMED, "banks.*.assumed", INSTRUCTIONS, FLAG)
 /* clang-format on */

@@ -57,6 +57,8 @@ static gpuperf_status prepare_rule(const gpuperf_device *device, enum instructio
 
     rule->banks = (uint8_t)fact_u32(device, FACT_RULE_BANKS + instruction, 0);
     rule->serial = fact_flag(device, FACT_RULE_SERIAL + instruction);
+    rule->pass_wavefronts = (uint8_t)fact_u32(device, FACT_RULE_WAVEFRONTS + instruction, 1);
+    rule->loop = fact_flag(device, FACT_RULE_LOOP + instruction);
     rule->source = fact_flag(device, FACT_RULE_SOURCE + instruction);
     rule->idle_phases_count = fact_flag(device, FACT_BANKS_IDLE_PHASES);
     rule->caveats = fact_caveats(device, FACT_RULE_BANKS + instruction);

@@ -12,6 +12,8 @@ struct bank_rule {
     uint8_t merge_count;
     uint8_t merge[MAX_MERGES]; /* lanes t and t ^ merge[i] on one address let neighbouring phases merge */
     bool serial;               /* lanes on one word take a pass each */
+    uint8_t pass_wavefronts;
+    bool loop; /* each pass is a round of a loop, whose remaining lanes load first */
     bool source;               /* the global source of a copy is banked too */
     bool idle_phases_count;
     bool in_order; /* order[i] == i */

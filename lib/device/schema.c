@@ -4,7 +4,7 @@
 
 const char *const gpuperf_priv_instruction_names[INSTRUCTION_COUNT + 1] = {
     "load_4",   "load_8",        "load_12",       "load_16",        "store_4",        "store_8",
-    "store_12", "store_16",      "atomic_4",      "atomic_8",       "atomic_16",      "ldmatrix",
+    "store_12", "store_16",      "atomic_4",      "atomic_8",       "atomic_16", "atomic_cas_4", "atomic_cas_8", "atomic_inc_4", "atomic_loop_4", "atomic_loop_8", "ldmatrix",
     "stmatrix", "cp_async_ca_4", "cp_async_ca_8", "cp_async_ca_16", "cp_async_cg_16", NULL};
 
 #define MEMBERS_RATES gpuperf_priv_rate_class_names

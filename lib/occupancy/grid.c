@@ -11,6 +11,8 @@ static uint64_t clusters_in_group(uint64_t sms, uint32_t blocks_per_sm, uint32_t
 static uint64_t resident_clusters(const gpuperf_device *device, uint32_t blocks_per_sm, uint32_t cluster_blocks,
                                   gpuperf_caveats *caveats)
 {
+    if (cluster_blocks > 1)
+        blocks_per_sm = min_u32(blocks_per_sm, fact_u32(device, FACT_CLUSTER_MAX_BLOCKS_PER_SM, blocks_per_sm));
     const struct fact *groups = &device->facts[FACT_CLUSTER_GROUPS];
     if (cluster_blocks == 1 || !groups->count) {
         /* Pairs of SMs are never split, so the bound is exact up to clusters of two. */

@@ -1,25 +1,10 @@
-#include "support/support.h"
+#include "patterns.h"
 
 #include "access/count.h"
 #include "support/plain_access.h"
 #include "support/random.h"
 
 #define OFF GPUPERF_INACTIVE
-
-static const gpuperf_pattern *strided(gpuperf_op op, uint32_t width_bytes, uint64_t base_bytes, int64_t stride_bytes,
-                                      uint32_t threads)
-{
-    gpuperf_pattern *pattern;
-    OK(gpuperf_pattern_create_strided(op, width_bytes, base_bytes, stride_bytes, threads, &pattern, ERR));
-    return kept_pattern(pattern);
-}
-
-static gpuperf_banks banks_of(const char *device, const gpuperf_pattern *pattern)
-{
-    gpuperf_banks banks = GPUPERF_BANKS_INIT;
-    OK(gpuperf_pattern_banks(gpu(device), pattern, &banks, ERR));
-    return banks;
-}
 
 static gpuperf_sectors sectors_of(const gpuperf_pattern *pattern)
 {
@@ -54,10 +39,24 @@ TEST(paired_loads_merge_and_stores_and_copies_do_not)
     ck_assert_uint_eq(banks_of("sm_120", strided(GPUPERF_OP_LDMATRIX_X4, 0, 0, 144, 0)).wavefronts, 4);
 }
 
+/* Profiled on an H100: measurements/h100-sxm. */
+TEST(atomics_cost_what_their_machine_instruction_does)
+{
+    ck_assert_uint_eq(banks_of("sm_90", strided(GPUPERF_OP_ATOMIC, 4, 0, 0, 0)).wavefronts, 32);
+    ck_assert_uint_eq(banks_of("sm_90", strided(GPUPERF_OP_ATOMIC_INC, 4, 0, 0, 0)).wavefronts, 1);
+    ck_assert_uint_eq(banks_of("sm_90", strided(GPUPERF_OP_ATOMIC_CAS, 4, 0, 0, 0)).wavefronts, 64);
+    ck_assert_uint_eq(banks_of("sm_90", strided(GPUPERF_OP_ATOMIC_LOOP, 4, 0, 0, 0)).wavefronts, 96);
+    ck_assert_uint_eq(banks_of("sm_90", strided(GPUPERF_OP_ATOMIC_LOOP, 4, 0, 128, 0)).wavefronts, 592);
+    gpuperf_banks spread = banks_of("sm_90", strided(GPUPERF_OP_ATOMIC_LOOP, 4, 0, 4, 0));
+    ck_assert_uint_eq(spread.wavefronts, 3);
+    ck_assert_uint_eq(spread.conflicts, 0);
+}
+
 TEST(an_answer_from_an_assumed_rule_says_so)
 {
     ck_assert_uint_eq(banks_of("sm_80", strided(GPUPERF_OP_LOAD, 4, 0, 4, 0)).caveats, 0);
-    ck_assert_uint_eq(banks_of("sm_90", strided(GPUPERF_OP_LOAD, 4, 0, 4, 0)).caveats, GPUPERF_CAVEAT_ASSUMED);
+    ck_assert_uint_eq(banks_of("sm_100", strided(GPUPERF_OP_LOAD, 4, 0, 4, 0)).caveats, GPUPERF_CAVEAT_ASSUMED);
+    ck_assert_uint_eq(banks_of("sm_90", strided(GPUPERF_OP_ATOMIC, 4, 0, 4, 0)).caveats, 0);
     ck_assert_uint_eq(banks_of("sm_80", strided(GPUPERF_OP_ATOMIC, 4, 0, 4, 0)).caveats, GPUPERF_CAVEAT_ASSUMED);
     ck_assert_uint_eq(banks_of("sm_120", strided(GPUPERF_OP_STMATRIX_X4, 0, 0, 16, 0)).caveats, GPUPERF_CAVEAT_ASSUMED);
 }
@@ -86,8 +85,20 @@ TEST(scattered_access_opens_more_rows_at_equal_sectors)
     ck_assert_uint_eq(footprint_of(scattered).dram_bytes, 65536); /* an A100 fetches 64 bytes */
 }
 
+TEST(under_ecc_a_partly_written_sector_is_read_first)
+{
+    ck_assert_uint_eq(footprint_of(strided(GPUPERF_OP_STORE, 4, 0, 4, 1024)).dram_bytes, 4096);
+    ck_assert_uint_eq(footprint_of(strided(GPUPERF_OP_STORE, 4, 0, 128, 1024)).dram_bytes, 65536);
+    gpuperf_footprint footprint = GPUPERF_FOOTPRINT_INIT;
+    OK(gpuperf_pattern_footprint(gpu("4090"), strided(GPUPERF_OP_STORE, 4, 0, 128, 1024), &footprint, ERR));
+    ck_assert_uint_eq(footprint.dram_bytes, 32768);
+}
+
 TEST(bad_accesses_are_refused)
 {
+    gpuperf_sectors sectors = GPUPERF_SECTORS_INIT;
+    FAILS(gpuperf_pattern_sectors(gpu("sm_90"), strided(GPUPERF_OP_LOAD, 32, 0, 32, 0), &sectors, ERR), UNSUPPORTED, "no global load of 32");
+    FAILS(gpuperf_pattern_sectors(gpu("sm_90"), strided(GPUPERF_OP_LOAD, 12, 0, 16, 0), &sectors, ERR), UNSUPPORTED, "no global load of 12");
     gpuperf_pattern *pattern;
     gpuperf_banks banks = GPUPERF_BANKS_INIT;
     FAILS(gpuperf_pattern_create_strided(GPUPERF_OP_LOAD, 16, 0, 20, 0, &pattern, ERR), ARGUMENT,
@@ -175,7 +186,7 @@ TEST(both_paths_count_banks_as_the_plain_loop_does)
 
 TEST(both_paths_count_sectors_as_the_plain_loop_does)
 {
-    const gpuperf_device *device = gpu("sm_90");
+    const gpuperf_device *device = gpu("sm_100");
     uint64_t seed = 7, addresses[64];
     for (int round = 0; round < 100000; round++) {
         uint32_t width_bytes = 1U << random_in(&seed, 0, 5);

@@ -41,8 +41,8 @@ TEST(a_file_reads_the_same_however_it_is_saved)
         "\xef\xbb\xbf" LAB "    memory:\r\n      bandwidth: 1.5e12\r\n",
         "---\n" LAB "    memory.bandwidth: '1_500GB/s'  # measured\n---\n",
         "x-fast: &fast {bandwidth: 1.5 TB/s, l2: 1 MiB}\n" LAB "    memory: {l2: 2 MiB, <<: *fast}\n",
-        "{\"gpuperf\": 1, \"devices\": {\"lab\": {\"based_on\": \"a100-sxm4-80\", \"memory\": {\"bandwidth\": "
-        "15e11}}}}",
+        ("{\"gpuperf\": 1, \"devices\": {\"lab\": {\"based_on\": \"a100-sxm4-80\", \"memory\": {\"bandwidth\": "
+         "15e11}}}}"),
     };
     for (size_t i = 0; i < LENGTH(TEXTS); i++)
         NEAR(bandwidth_of(TEXTS[i], strlen(TEXTS[i])), 1.5e12, 0);

@@ -5,11 +5,16 @@ from ._access import (
     Coalescing,
     Footprint,
     Lane,
-    Pattern,
+    Vector,
+    access_advice,
     bank_conflicts,
     coalescing,
     footprint,
+    pattern_vector,
     request_lanes,
+    sectors_many,
+    vector_width,
+    wavefronts_many,
 )
 from ._device import Catalog, Device, Fact, Peak, device, devices
 from ._errors import (
@@ -27,6 +32,7 @@ from ._errors import (
 from ._format import Format, formats
 from ._kernel import Kernel, parse_kernels, pick_kernel, read_kernels
 from ._kv import KvSlots, kv_slots, kv_sweep
+from ._layout import FoundLayout, Layout, find_layouts
 from ._library import VERSION as __version__
 from ._library import library_version
 from ._occupancy import (
@@ -46,6 +52,7 @@ from ._occupancy import (
     occupancy_across,
     occupancy_many,
 )
+from ._pattern import Pattern
 from ._results import Advice, quantity
 from ._timing import Roofline, roofline
 
@@ -64,11 +71,13 @@ __all__ = [
     "FileError",
     "Footprint",
     "Format",
+    "FoundLayout",
     "Kernel",
     "KvSlots",
     "Lane",
     "LatencyCover",
     "LaunchOptions",
+    "Layout",
     "LimitError",
     "MissingFactError",
     "NotFoundError",
@@ -80,15 +89,18 @@ __all__ = [
     "Peak",
     "Roofline",
     "UnsupportedError",
+    "Vector",
     "VersionError",
     "Waves",
     "__version__",
+    "access_advice",
     "bank_conflicts",
     "best_block_size",
     "budget",
     "coalescing",
     "device",
     "devices",
+    "find_layouts",
     "footprint",
     "formats",
     "issue_cycles",
@@ -100,9 +112,13 @@ __all__ = [
     "occupancy_across",
     "occupancy_many",
     "parse_kernels",
+    "pattern_vector",
     "pick_kernel",
     "quantity",
     "read_kernels",
     "request_lanes",
     "roofline",
+    "sectors_many",
+    "vector_width",
+    "wavefronts_many",
 ]

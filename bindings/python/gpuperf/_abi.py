@@ -17,11 +17,27 @@ class Op(IntEnum):
     STMATRIX_X4 = 8
     CP_ASYNC_CA = 9
     CP_ASYNC_CG = 10
+    ATOMIC_CAS = 11
+    ATOMIC_INC = 12
+    ATOMIC_LOOP = 13
 
 
 class Space(IntEnum):
     SHARED = 0
     GLOBAL = 1
+
+
+class RunFlag(IntFlag):
+    TRITON = 1
+
+
+class Stop(IntFlag):
+    INSTRUCTION = 1
+    ALIGNMENT = 2
+    ROW_STRIDE = 4
+    CONTIGUITY = 8
+    ELEMENTS = 16
+    MASK = 32
 
 
 class AdviceCode(IntEnum):
@@ -54,6 +70,16 @@ class AdviceCode(IntEnum):
     PARTIAL_WARP = 210
     TAIL_WAVE = 211
     CLUSTER_OPT_IN = 212
+    PAD_ROWS = 300
+    SWIZZLE = 301
+    XOR_LAYOUT = 302
+    PLAIN_LAYOUT = 303
+    NO_LAYOUT = 304
+    SAME_ADDRESS = 305
+    MISALIGNED = 306
+    STRIDED = 307
+    SCATTERED = 308
+    WIDER_VECTOR = 309
 
 
 class Status(IntEnum):
@@ -146,6 +172,25 @@ class KernelFlag(IntFlag):
     CU_MODE = 8
 
 
+class LayoutKind(IntEnum):
+    PLAIN = 0
+    TMA = 1
+    SWIZZLE = 2
+    PADDED = 3
+    XOR = 4
+
+
+class Toucher(IntFlag):
+    TMA = 1
+    WGMMA = 2
+    TCGEN05 = 4
+
+
+class Spelling(IntEnum):
+    C = 0
+    CUTE = 1
+
+
 class LaunchFlag(IntFlag):
     CARVEOUT_BYTES = 1
     CARVEOUT_PERCENT = 2
@@ -204,6 +249,101 @@ class Lanes(c.Structure):
         ("iterations", c.c_uint64),
         ("addresses", c.c_void_p),
         ("source_addresses", c.c_void_p),
+    )
+
+
+class Expression(c.Structure):
+    """gpuperf_expression"""
+
+    size: int
+    op: int
+    element_bytes: int
+    width_bytes: int
+    block: Any
+    warp_size: int
+    base_bytes: int
+    index: bytes | None
+    code: bytes | None
+    prelude: bytes | None
+    guard: bytes | None
+    source: bytes | None
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("op", c.c_int32),
+        ("element_bytes", c.c_uint32),
+        ("width_bytes", c.c_uint32),
+        ("block", c.c_uint32 * 3),
+        ("warp_size", c.c_uint32),
+        ("base_bytes", c.c_uint64),
+        ("index", c.c_char_p),
+        ("code", c.c_char_p),
+        ("prelude", c.c_char_p),
+        ("guard", c.c_char_p),
+        ("source", c.c_char_p),
+    )
+
+
+class Cute(c.Structure):
+    """gpuperf_cute"""
+
+    size: int
+    op: int
+    element_bytes: int
+    width_bytes: int
+    warp_size: int
+    reserved: int
+    layout: bytes | None
+    threads: bytes | None
+    values: bytes | None
+    thread_values: bytes | None
+    tiler: bytes | None
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("op", c.c_int32),
+        ("element_bytes", c.c_uint32),
+        ("width_bytes", c.c_uint32),
+        ("warp_size", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("layout", c.c_char_p),
+        ("threads", c.c_char_p),
+        ("values", c.c_char_p),
+        ("thread_values", c.c_char_p),
+        ("tiler", c.c_char_p),
+    )
+
+
+class Linear(c.Structure):
+    """gpuperf_linear"""
+
+    size: int
+    op: int
+    element_bytes: int
+    width_bytes: int
+    columns: int
+    reserved: int
+    register_count: int
+    lane_count: int
+    warp_count: int
+    offset_count: int
+    register_bases: Any
+    lane_bases: Any
+    warp_bases: Any
+    offset_bases: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("op", c.c_int32),
+        ("element_bytes", c.c_uint32),
+        ("width_bytes", c.c_uint32),
+        ("columns", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("register_count", c.c_uint32),
+        ("lane_count", c.c_uint32),
+        ("warp_count", c.c_uint32),
+        ("offset_count", c.c_uint32),
+        ("register_bases", c.c_void_p),
+        ("lane_bases", c.c_void_p),
+        ("warp_bases", c.c_void_p),
+        ("offset_bases", c.c_void_p),
     )
 
 
@@ -300,6 +440,46 @@ class Lane(c.Structure):
         ("bank", c.c_uint32),
         ("wavefront", c.c_uint32),
         ("sector", c.c_uint32),
+    )
+
+
+class Run(c.Structure):
+    """gpuperf_run"""
+
+    size: int
+    flags: int
+    space: int
+    element_bytes: int
+    address: int
+    row_stride: int
+    contiguous_elements: int
+    elements_per_thread: int
+    mask_bound: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("space", c.c_int32),
+        ("element_bytes", c.c_uint32),
+        ("address", c.c_uint64),
+        ("row_stride", c.c_uint64),
+        ("contiguous_elements", c.c_uint64),
+        ("elements_per_thread", c.c_uint64),
+        ("mask_bound", c.c_uint64),
+    )
+
+
+class Vector(c.Structure):
+    """gpuperf_vector"""
+
+    size: int
+    width_bytes: int
+    elements: int
+    stops: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("width_bytes", c.c_uint32),
+        ("elements", c.c_uint32),
+        ("stops", c.c_uint32),
     )
 
 
@@ -483,6 +663,86 @@ class KvSlots(c.Structure):
         ("dense_slots", c.c_uint64),
         ("utilization", c.c_double),
         ("dense_utilization", c.c_double),
+    )
+
+
+class Layout(c.Structure):
+    """gpuperf_layout"""
+
+    size: int
+    element_bytes: int
+    rows: int
+    columns: int
+    pitch: int
+    panel_columns: int
+    swizzle_bits: int
+    swizzle_base: int
+    swizzle_shift: int
+    tma_swizzle_bytes: int
+    xor_masks: Any
+    kind: int
+    caveats: int
+    alignment_bytes: int
+    blocks_per_sm: int
+    blocks_lost: int
+    reserved: int
+    bytes: int
+    extra_bytes: int
+    wavefronts: int
+    conflicts: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("element_bytes", c.c_uint32),
+        ("rows", c.c_uint32),
+        ("columns", c.c_uint32),
+        ("pitch", c.c_uint32),
+        ("panel_columns", c.c_uint32),
+        ("swizzle_bits", c.c_uint32),
+        ("swizzle_base", c.c_uint32),
+        ("swizzle_shift", c.c_int32),
+        ("tma_swizzle_bytes", c.c_uint32),
+        ("xor_masks", c.c_uint32 * 24),
+        ("kind", c.c_int32),
+        ("caveats", c.c_uint32),
+        ("alignment_bytes", c.c_uint32),
+        ("blocks_per_sm", c.c_uint32),
+        ("blocks_lost", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("bytes", c.c_uint64),
+        ("extra_bytes", c.c_uint64),
+        ("wavefronts", c.c_uint64),
+        ("conflicts", c.c_uint64),
+    )
+
+
+class LayoutQuery(c.Structure):
+    """gpuperf_layout_query"""
+
+    size: int
+    flags: int
+    element_bytes: int
+    rows: int
+    columns: int
+    pitch: int
+    copies: int
+    access_count: int
+    accesses: Any
+    repeats: Any
+    kernel: Any
+    launch: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("element_bytes", c.c_uint32),
+        ("rows", c.c_uint32),
+        ("columns", c.c_uint32),
+        ("pitch", c.c_uint32),
+        ("copies", c.c_uint32),
+        ("access_count", c.c_uint32),
+        ("accesses", c.c_void_p),
+        ("repeats", c.c_void_p),
+        ("kernel", c.c_void_p),
+        ("launch", c.c_void_p),
     )
 
 
@@ -771,12 +1031,19 @@ SIGNATURES = {
     "gpuperf_op_name": "char_p op:int32",
     "gpuperf_pattern_create": "status lanes:void_p pattern:void_p error:void_p",
     "gpuperf_pattern_create_strided": "status op:int32 width_bytes:uint32 base_bytes:uint64 stride_bytes:int64 threads:uint32 pattern:void_p error:void_p",
+    "gpuperf_pattern_create_expression": "status expression:void_p pattern:void_p error:void_p",
+    "gpuperf_pattern_create_cute": "status cute:void_p pattern:void_p error:void_p",
+    "gpuperf_pattern_create_linear": "status linear:void_p pattern:void_p error:void_p",
+    "gpuperf_element_parse": "status name:char_p bytes:void_p error:void_p",
     "gpuperf_pattern_free": "None pattern:void_p",
     "gpuperf_pattern_describe": "status pattern:void_p lanes:void_p error:void_p",
     "gpuperf_pattern_banks": "status device:void_p pattern:void_p banks:void_p error:void_p",
     "gpuperf_pattern_sectors": "status device:void_p pattern:void_p sectors:void_p error:void_p",
     "gpuperf_pattern_footprint": "status device:void_p pattern:void_p footprint:void_p error:void_p",
     "gpuperf_pattern_request": "status device:void_p pattern:void_p space:int32 request:uint64 lanes:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_pattern_advise": "status device:void_p pattern:void_p space:int32 advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_vector_compute": "status device:void_p run:void_p vector:void_p error:void_p",
+    "gpuperf_pattern_vector": "status device:void_p pattern:void_p space:int32 vector:void_p error:void_p",
     "gpuperf_lanes_banks": "status device:void_p lanes:void_p banks:void_p per_request:void_p error:void_p",
     "gpuperf_lanes_sectors": "status device:void_p lanes:void_p sectors:void_p per_request:void_p error:void_p",
     "gpuperf_advice_name": "char_p code:int32",
@@ -812,6 +1079,11 @@ SIGNATURES = {
     "gpuperf_kernel_list_get": "status list:void_p index:size_t kernel:void_p error:void_p",
     "gpuperf_kv_slots_count": "status lengths:void_p count:size_t block_size:uint32 slots:void_p error:void_p",
     "gpuperf_kv_slots_sweep": "status lengths:void_p count:size_t block_sizes:void_p size_count:size_t slots:void_p stride:size_t error:void_p",
+    "gpuperf_layout_search": "status device:void_p query:void_p layouts:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_pattern_create_through": "status access:void_p pitch:uint32 layout:void_p pattern:void_p error:void_p",
+    "gpuperf_layout_offset": "status layout:void_p row:uint32 column:uint32 offset:void_p error:void_p",
+    "gpuperf_layout_spell": "status layout:void_p spelling:int32 buffer:void_p capacity:size_t needed:void_p error:void_p",
+    "gpuperf_layout_bases": "status layout:void_p bases:void_p capacity:size_t needed:void_p error:void_p",
     "gpuperf_occupancy_compute": "status device:void_p kernel:void_p launch:void_p answer:void_p error:void_p",
     "gpuperf_occupancy_blocks": "status device:void_p threads:uint32 registers:uint32 shared_bytes:uint64 blocks_per_sm:void_p error:void_p",
     "gpuperf_occupancy_many": "status device:void_p kernel:void_p launch:void_p candidates:void_p error:void_p",

@@ -1,126 +1,18 @@
-"""Access patterns, and their cost in shared and global memory."""
+"""What an access pattern costs in shared and global memory."""
 
-import ctypes
 import dataclasses
-from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _abi
 from ._device import DeviceLike, handle_of
 from ._errors import ArgumentError
-from ._library import Handle, ask, ask_list, ask_value, call, struct
-from ._results import expect, integer_array, result
+from ._library import Handle, ask, ask_list, call, struct
+from ._pattern import Element, Pattern, checked_width, element_bytes, op_id
+from ._results import Advice, ask_advice, choice, expect, flag_words, result
 
-INACTIVE = 2**64 - 1
-
-
-def op_id(op: str) -> int:
-    return int(ask_value("op_parse", ctypes.c_int32, op))
-
-
-class Pattern:
-    """One instruction's byte addresses, a thread each, where None is an inactive lane. Threads fill warps in order.
-
-    `width` is bytes per lane: by default 4, or the only width that `op` has. `op` is load, store, atomic, ldmatrix.x1,
-    .x2 or .x4, stmatrix likewise, cp.async.ca or cp.async.cg. `source_addresses` are the global side of a cp.async.
-    """
-
-    def __init__(
-        self,
-        addresses: Iterable[int | None],
-        *,
-        width: int | None = None,
-        op: str = "load",
-        source_addresses: Iterable[int | None] | None = None,
-        warp_size: int | None = None,
-    ) -> None:
-        own = integer_array(addresses, "addresses", inactive=INACTIVE)
-        sources = (
-            None if source_addresses is None else integer_array(source_addresses, "source_addresses", inactive=INACTIVE)
-        )
-        if sources is not None and len(sources) != len(own):
-            raise ArgumentError(f"there are {len(own)} addresses and {len(sources)} source addresses")
-        lanes = struct(
-            _abi.Lanes, op=op_id(op), width_bytes=checked_width(width), warp_size=warp_size, threads=len(own)
-        )
-        lanes.addresses = ctypes.addressof(own)
-        lanes.source_addresses = None if sources is None else ctypes.addressof(sources)
-        self._handle = Handle("pattern", "pattern_create", lanes)
-        self._recipe: tuple[Any, ...] | None = None
-
-    @classmethod
-    def _made_by(cls, handle: Handle, method: str, *arguments: Any, **options: Any) -> "Pattern":
-        """Remembers the call that made it, which is what a pickle carries."""
-        pattern = cls.__new__(cls)
-        pattern._handle = handle
-        pattern._recipe = (method, arguments, options)
-        return pattern
-
-    @classmethod
-    def strided(
-        cls, stride: int, *, width: int | None = None, op: str = "load", base: int = 0, threads: int | None = None
-    ) -> "Pattern":
-        """Thread t touches byte `base + t * stride`. The default is one warp of whichever device is asked."""
-        if threads == 0:
-            raise ArgumentError("threads is 0; a pattern has at least one")
-        handle = Handle(
-            "pattern", "pattern_create_strided", op_id(op), checked_width(width), base, stride, threads or 0
-        )
-        return cls._made_by(handle, "strided", stride, width=width, op=op, base=base, threads=threads)
-
-    @property
-    def _lanes(self) -> _abi.Lanes:
-        return ask("pattern_describe", _abi.Lanes, self._handle)
-
-    def _listed(self, pointer: int) -> list[int | None]:
-        values = (ctypes.c_uint64 * (self.threads * self.iterations)).from_address(pointer)
-        return [None if value > INACTIVE // 2 else value for value in values]
-
-    @property
-    def op(self) -> str:
-        return str(call("op_name", self._lanes.op).decode())
-
-    @property
-    def width(self) -> int:
-        return self._lanes.width_bytes
-
-    @property
-    def threads(self) -> int:
-        return self._lanes.threads
-
-    @property
-    def iterations(self) -> int:
-        return self._lanes.iterations
-
-    @property
-    def addresses(self) -> list[int | None]:
-        """Those of every thread, iteration by iteration."""
-        return self._listed(self._lanes.addresses)
-
-    @property
-    def source_addresses(self) -> list[int | None] | None:
-        return self._listed(self._lanes.source_addresses) if self._lanes.source_addresses else None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        options = {"width": self.width, "op": self.op, "warp_size": self._lanes.warp_size}
-        return _restore, self._recipe or (
-            None,
-            (self.addresses,),
-            options | {"source_addresses": self.source_addresses},
-        )
-
-    def __repr__(self) -> str:
-        return f"<Pattern: {self.op} of {self.width} bytes, {self.threads} threads x {self.iterations}>"
-
-
-def _restore(method: str | None, arguments: tuple[Any, ...], options: dict[str, Any]) -> Pattern:
-    return expect((getattr(Pattern, method) if method else Pattern)(*arguments, **options), Pattern, "pattern")
-
-
-def checked_width(width: int | None) -> int:
-    if width == 0:
-        raise ArgumentError("width is 0; a lane moves at least one byte")
-    return width or 0
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
 
 
 @dataclasses.dataclass(frozen=True)
@@ -177,6 +69,18 @@ class Lane:
     sector: int | None  #: in global memory, the rank of its sector among those of the request
 
 
+@dataclasses.dataclass(frozen=True)
+class Vector:
+    """The widest legal access, and all that `stops` it from being twice as wide.
+
+    Those are instruction, alignment, row_stride, contiguity, elements and mask.
+    """
+
+    width_bytes: int
+    elements: int
+    stops: tuple[str, ...]
+
+
 def handles(gpu: DeviceLike, pattern: Pattern) -> tuple[Handle, Handle]:
     return handle_of(gpu), expect(pattern, Pattern, "pattern")._handle
 
@@ -199,9 +103,88 @@ def footprint(gpu: DeviceLike, pattern: Pattern) -> Footprint:
 
 def request_lanes(gpu: DeviceLike, pattern: Pattern, *, request: int = 0, space: str = "shared") -> list[Lane]:
     """The active lanes of one request, numbered as `worst_request` is."""
-    if space not in ("shared", "global"):
-        raise ArgumentError(f"space is {space!r}; it must be shared or global")
-    found = ask_list("pattern_request", _abi.Lane, *handles(gpu, pattern), _abi.Space[space.upper()], request)
-    if space == "shared":
+    found = ask_list("pattern_request", _abi.Lane, *handles(gpu, pattern), choice(_abi.Space, space, "space"), request)
+    if not choice(_abi.Space, space, "space"):
         return sorted((result(Lane, raw, sector=None) for raw in found), key=lambda each: each.lane)
     return [result(Lane, raw, phase=None, bank=None, wavefront=None) for raw in found]
+
+
+def access_advice(gpu: DeviceLike, pattern: Pattern, *, space: str = "shared") -> tuple[Advice, ...]:
+    """Why a pattern costs more than its ideal, and what would lower that."""
+    return ask_advice("pattern_advise", *handles(gpu, pattern), choice(_abi.Space, space, "space"))
+
+
+def _vector(raw: _abi.Vector) -> Vector:
+    return result(Vector, raw, stops=flag_words(_abi.Stop, raw.stops))
+
+
+def pattern_vector(gpu: DeviceLike, pattern: Pattern, *, space: str = "shared") -> Vector:
+    """The widest vector that consecutive iterations of a pattern could be joined into."""
+    return _vector(ask("pattern_vector", _abi.Vector, *handles(gpu, pattern), choice(_abi.Space, space, "space")))
+
+
+def vector_width(
+    gpu: DeviceLike,
+    *,
+    element: Element = 4,
+    address: int = 0,
+    row_stride: int = 0,
+    contiguous_elements: int = 0,
+    elements_per_thread: int = 0,
+    mask_bound: int = 0,
+    space: str = "global",
+    triton: bool = False,
+) -> Vector:
+    """The widest vector that a thread's elements can be moved in. 0 means that something sets no limit.
+
+    `address` is the array's, or just its alignment. `mask_bound` is the n of a mask `index < n`. With `triton`, all that
+    is known of the address, the stride and the bound is whether 16 divides them.
+    """
+    run = struct(
+        _abi.Run,
+        flags=_abi.RunFlag.TRITON if triton else 0,
+        space=choice(_abi.Space, space, "space"),
+        element_bytes=element_bytes(element),
+        address=address,
+        row_stride=row_stride,
+        contiguous_elements=contiguous_elements,
+        elements_per_thread=elements_per_thread,
+        mask_bound=mask_bound,
+    )
+    return _vector(ask("vector_compute", _abi.Vector, handle_of(gpu), run))
+
+
+def _per_request(
+    name: str, totals: Any, gpu: DeviceLike, addresses: "ArrayLike", width: int | None, op: str
+) -> "NDArray[np.uint32]":
+    import numpy as np
+
+    try:
+        table = np.asarray(addresses)
+    except ValueError as failure:
+        raise ArgumentError(f"addresses: {failure}") from None
+    if table.dtype.kind not in "iu" or table.ndim != 2:
+        raise ArgumentError("addresses must be a table of integers, with a row for each warp")
+    table = np.ascontiguousarray(table, dtype=np.uint64 if table.dtype == np.uint64 else np.int64)
+    counts = np.empty(len(table), np.uint32)
+    lanes = struct(
+        _abi.Lanes, op=op_id(op), width_bytes=checked_width(width), threads=table.shape[1], warp_size=table.shape[1]
+    )
+    lanes.iterations, lanes.addresses = len(table), table.ctypes.data
+    if len(table):
+        call(name, handle_of(gpu), lanes, struct(totals), counts.ctypes.data)
+    return counts
+
+
+def wavefronts_many(
+    gpu: DeviceLike, addresses: "ArrayLike", *, width: int | None = None, op: str = "load"
+) -> "NDArray[np.uint32]":
+    """The wavefronts of many warps, given a row of byte addresses for each; -1 is inactive. int64 is not copied."""
+    return _per_request("lanes_banks", _abi.Banks, gpu, addresses, width, op)
+
+
+def sectors_many(
+    gpu: DeviceLike, addresses: "ArrayLike", *, width: int | None = None, op: str = "load"
+) -> "NDArray[np.uint32]":
+    """The sectors of many warps, given as to wavefronts_many()."""
+    return _per_request("lanes_sectors", _abi.Sectors, gpu, addresses, width, op)

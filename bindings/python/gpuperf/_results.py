@@ -43,7 +43,7 @@ def word(kind: type[enum.IntEnum], value: int) -> str:
     return kind(value).name.lower()
 
 
-def choice(kind: type[enum.IntEnum], text: str | None, name: str) -> int:
+def choice(kind: type[enum.IntEnum] | type[enum.IntFlag], text: str | None, name: str) -> int:
     """The value for a word; None is the default, 0."""
     if text is None:
         return 0

@@ -9,7 +9,7 @@ from typing import NoReturn
 from .._errors import Error
 from .._library import VERSION
 from . import access, devices, formats, kv, occupancy, peaks, roofline
-from .report import printable
+from .report import PointedError, printable
 
 VERBS = (devices, occupancy, access, formats, peaks, roofline, kv)
 BAD_INPUT = 2
@@ -62,6 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except Error as error:
         print(f"gpuperf: {printable(str(error))}", file=sys.stderr)
+        for line in error.excerpt if isinstance(error, PointedError) else ():
+            print("  " + printable(line), file=sys.stderr)
         return BAD_INPUT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._errors import ArgumentError, FileError
+from .._errors import ArgumentError, Error, FileError
 from .._results import Advice
 
 if TYPE_CHECKING:
@@ -37,6 +37,17 @@ PLOT_STYLE: Any = {
     "legend.frameon": False,
     "font.size": 10,
 }
+
+
+class PointedError(Error):
+    """An error with the line of the text that is at fault, and a caret under the column."""
+
+    def __init__(self, error: Error, text: str) -> None:
+        super().__init__(str(error), error.line, error.column)
+        column = (error.column or 1) - 1
+        start = max(0, column - 60)
+        line = text.split("\n")[(error.line or 1) - 1].replace("\t", " ").rstrip("\r")
+        self.excerpt = (line[start : start + 100], " " * (column - start) + "^")
 
 
 def printable(text: str) -> str:

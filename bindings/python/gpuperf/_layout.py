@@ -1,0 +1,149 @@
+"""Layouts of a tile in shared memory, and the search for the best."""
+
+import ctypes
+import dataclasses
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from . import _abi
+from ._device import DeviceLike, handle_of
+from ._errors import ArgumentError, UnsupportedError
+from ._kernel import Kernel
+from ._library import ask_text, ask_value, call, integer, struct
+from ._pattern import Element, Pattern, element_bytes
+from ._results import choice, expect, integer_array, result, word
+
+MAX_LAYOUTS = 16
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Where the elements of a tile lie. What is left out is taken from the pattern that goes through it."""
+
+    rows: int | None = None
+    columns: int | None = None
+    element: Element | None = None
+    pitch: int | None = None  #: elements from one row of a panel to the next
+    panel_columns: int | None = None  #: rows are cut into panels this wide, stored one after another
+    swizzle: tuple[int, int, int] | None = None  #: CuTe's Swizzle<B,M,S> on element offsets
+    tma: int | None = None  #: a TMA swizzle of 32, 64 or 128 bytes, which sets the swizzle and the panels
+    xor_masks: tuple[int, ...] = ()  #: mask i is XORed onto an offset whose bit i is set
+
+    def _struct(self) -> _abi.Layout:
+        swizzle = (0, 0, 0) if self.swizzle is None else self.swizzle
+        if not isinstance(swizzle, Sequence) or len(swizzle) != 3:
+            raise ArgumentError(f"swizzle is {swizzle!r}; it must be three numbers: B, M and S")
+        raw = struct(
+            _abi.Layout,
+            **{name: getattr(self, name) for name in ("rows", "columns", "pitch", "panel_columns")},
+            **dict(zip(("swizzle_bits", "swizzle_base", "swizzle_shift"), swizzle, strict=True)),
+            element_bytes=element_bytes(self.element),
+            tma_swizzle_bytes=self.tma,
+        )
+        masks = integer_array(self.xor_masks, "xor_masks", ctypes.c_uint32)
+        if len(masks) > len(raw.xor_masks):
+            raise ArgumentError(f"there can be at most {len(raw.xor_masks)} xor_masks")
+        raw.xor_masks[: len(masks)] = masks
+        return raw
+
+    def offset(self, row: int, column: int) -> int:
+        return int(ask_value("layout_offset", ctypes.c_uint64, self._struct(), row, column))
+
+    @property
+    def formula(self) -> str:
+        """The offset as a C expression in `row` and `column`."""
+        return ask_text("layout_spell", self._struct(), _abi.Spelling.C)
+
+    @property
+    def cute(self) -> str:
+        return ask_text("layout_spell", self._struct(), _abi.Spelling.CUTE)
+
+    @property
+    def bases(self) -> tuple[tuple[int, int], ...] | None:
+        """The (row, column) for each bit of an offset, padding aside; None unless the sides are powers of two."""
+        found = (ctypes.c_uint32 * 32)()
+        try:
+            count = ask_value("layout_bases", ctypes.c_size_t, self._struct(), found, len(found))
+        except UnsupportedError:
+            return None
+        return tuple(divmod(index, self.columns or 1) for index in found[:count])
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class FoundLayout(Layout):
+    """A layout, and its cost over all accesses. If the first of a search has conflicts, none was free of them."""
+
+    kind: str  #: plain, tma, swizzle, padded or xor
+    wavefronts: int
+    conflicts: int
+    bytes: int
+    extra_bytes: int
+    alignment_bytes: int
+    blocks_per_sm: int
+    blocks_lost: int  #: through its extra bytes
+    caveats: tuple[str, ...]
+
+
+def _found(raw: _abi.Layout) -> FoundLayout:
+    masks = list(raw.xor_masks)
+    while masks and not masks[-1]:
+        masks.pop()
+    return result(
+        FoundLayout,
+        raw,
+        element=raw.element_bytes,
+        panel_columns=raw.panel_columns or None,
+        swizzle=(raw.swizzle_bits, raw.swizzle_base, raw.swizzle_shift) if raw.swizzle_bits else None,
+        tma=raw.tma_swizzle_bytes or None,
+        xor_masks=tuple(masks),
+        kind=word(_abi.LayoutKind, raw.kind),
+    )
+
+
+def find_layouts(
+    gpu: DeviceLike,
+    accesses: Iterable[Pattern],
+    *,
+    shape: Sequence[int] | None = None,
+    element: Element | None = None,
+    pitch: int | None = None,
+    repeats: Iterable[int] | None = None,
+    touched_by: str | Iterable[str] = (),
+    copies: int = 1,
+    kernel: Kernel | None = None,
+    threads: int | None = None,
+    dynamic_shared: int = 0,
+) -> list[FoundLayout]:
+    """The best layout of each family for a tile of (rows, columns), by wavefronts and then by bytes.
+
+    The accesses have the tile at address 0, and rows `pitch` apart. What is left out is taken from them. `touched_by`
+    names tma, wgmma or tcgen05, and leaves only layouts that those can express. Occupancy is that of `kernel` at
+    `threads`, whose shared memory holds the `copies` of the tile; or else of a block with nothing but the tile.
+    """
+    patterns = [
+        expect(each, Pattern, "an access") for each in (accesses if isinstance(accesses, Iterable) else [accesses])
+    ]
+    if shape is not None and (not isinstance(shape, Sequence) or len(shape) != 2):
+        raise ArgumentError(f"shape is {shape!r}; it must be rows and columns")
+    rows, columns = (integer(extent, "shape", range(1, 2**32)) for extent in shape) if shape else (0, 0)
+    query = struct(
+        _abi.LayoutQuery, element_bytes=element_bytes(element), rows=rows, columns=columns, pitch=pitch, copies=copies
+    )
+    for name in [touched_by] if isinstance(touched_by, str) else touched_by:
+        query.flags |= choice(_abi.Toucher, name, "touched_by")
+    pointers = (ctypes.c_void_p * len(patterns))(*(each._handle._as_parameter_ for each in patterns))
+    counts = integer_array([1] * len(patterns) if repeats is None else repeats, "repeats", ctypes.c_uint32)
+    if len(counts) != len(patterns):
+        raise ArgumentError(f"there are {len(patterns)} accesses and {len(counts)} repeats")
+    query.access_count, query.accesses, query.repeats = (
+        len(patterns),
+        ctypes.addressof(pointers),
+        ctypes.addressof(counts),
+    )
+    launch = struct(_abi.Launch, threads=threads, dynamic_shared_bytes=dynamic_shared)
+    if kernel is not None:
+        query.kernel, query.launch = expect(kernel, Kernel, "kernel")._handle._as_parameter_, ctypes.addressof(launch)
+    found: Any = (_abi.Layout * MAX_LAYOUTS)()
+    count = ctypes.c_size_t()
+    call("layout_search", handle_of(gpu), query, found, ctypes.sizeof(_abi.Layout), MAX_LAYOUTS, ctypes.byref(count))
+    return [_found(raw) for raw in found[: count.value]]

@@ -1,0 +1,77 @@
+"""The library against GPUs: those recorded in measurements/, and the local one where there is one."""
+
+import pytest
+
+import gpuperf as gp
+
+
+def of_kind(measured, kind):
+    records = [record for record in measured["device"] if record["kind"] == kind]
+    return records or pytest.skip(f"this GPU has no {kind}")
+
+
+def pattern_of(case):
+    op = case["op"].removeprefix("global.")
+    return gp.Pattern(case["addresses"], width=case["width"], op=op, source_addresses=case.get("sources"))
+
+
+def test_facts_are_the_drivers(measured):
+    [facts] = of_kind(measured, "facts")
+    for key, value in facts.items():
+        if key != "kind":
+            tolerance = 0.001 if key in ("memory.capacity", "memory.bandwidth") else 0
+            assert measured.gpu.get(key, 0) == pytest.approx(value, rel=tolerance, abs=0), key
+
+
+def test_latencies_are_the_measured_ones(measured):
+    for record in of_kind(measured, "latency"):
+        assert measured.gpu["latency_cycles." + record["level"]] == pytest.approx(record["cycles"], rel=0.1)
+
+
+def test_resident_blocks_are_the_drivers_and_those_seen(measured):
+    for record in of_kind(measured, "blocks"):
+        kernel = gp.Kernel(registers=record["registers"], barriers=record["barriers"])
+        carveout = None if record["carveout"] < 0 else record["carveout"]
+        launch = {"threads": record["threads"], "dynamic_shared": record["shared"], "carveout_percent": carveout}
+        blocks = gp.occupancy(measured.gpu, kernel, **launch).blocks_per_sm
+        assert blocks == record["driver"], record
+        # A carveout is a preference, and a launch may get more.
+        assert blocks == record["seen"] or (carveout is not None and blocks < record["seen"]), record
+
+
+def test_resident_clusters_are_the_drivers(measured):
+    for record in of_kind(measured, "clusters"):
+        launch = {"threads": record["threads"], "dynamic_shared": record["shared"], "cluster": record["blocks"]}
+        waves = gp.occupancy(measured.gpu, gp.Kernel(registers=32), **launch, grid=record["blocks"]).waves
+        if record["blocks"] > 1 and not {"assumed", "unverified"} & set(waves.caveats):
+            assert waves.resident_clusters == record["driver"], record
+
+
+def test_wavefronts_are_the_profilers(measured):
+    for case in measured["shared"]:
+        assert gp.bank_conflicts(measured.gpu, pattern_of(case)).wavefronts == round(case["wavefronts"]), case
+
+
+def test_wavefronts_of_a_copy_are_its_cycles(measured):
+    """Three idle loads that the compiler adds take a cycle more, and under three the loop itself takes longer."""
+    cases = [case for case in measured["copies"] if case["op"] == "cp.async.ca" and case["cycles"] > 4]
+    errors = [case["cycles"] - 1.1 - gp.bank_conflicts(measured.gpu, pattern_of(case)).wavefronts for case in cases]
+    assert min(errors) > -0.5
+    assert sum(error < 0.5 for error in errors) >= 0.96 * len(errors)  # the rest wait for the tags of many lines
+
+
+def test_sectors_are_the_profilers(measured):
+    for case in measured["sectors"]:
+        assert gp.coalescing(measured.gpu, pattern_of(case)).sectors == round(case["sectors"]), case
+
+
+@pytest.mark.parametrize("op", ["load", "store"])
+@pytest.mark.parametrize("stride", [1, 2, 8, 16, 32, 64])
+def test_dram_bytes_are_the_profilers(measured, op, stride):
+    name = {"load": "read", "store": "write"}[op] + "_strided"
+    [record] = [each for each in measured["kernels"] if each["launch"].split()[::3] == [name, str(stride)]]
+    block = gp.footprint(measured.gpu, gp.Pattern.strided(4 * stride, op=op, threads=1024))
+    moved = record["dram_read_bytes"] + (record["dram_write_bytes"] if op == "store" else 0)
+    # Up to half of L2 is still waiting to be written when a kernel ends.
+    waiting = measured.gpu["memory.l2"] / 2 if op == "store" else 0
+    assert block.dram_bytes * int(record["launch"].split()[1]) == pytest.approx(moved, rel=0.001, abs=max(waiting, 1e6))
