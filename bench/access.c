@@ -33,8 +33,10 @@ static uint64_t ours(bool is_shared, size_t warps_per_call)
     gpuperf_sectors sectors = GPUPERF_SECTORS_INIT;
     for (size_t width = 0; width < WIDTHS; width++) {
         for (size_t warp = 0; warp < WARPS; warp += warps_per_call) {
-            gpuperf_lanes lanes = {sizeof lanes, .width_bytes = WIDTH_BYTES[width], .threads = 32 * warps_per_call, .addresses = addresses[width][warp]};
-            check(is_shared ? gpuperf_lanes_banks(gpu, &lanes, &banks, NULL, &error) : gpuperf_lanes_sectors(gpu, &lanes, &sectors, NULL, &error));
+            gpuperf_lanes lanes = {sizeof lanes, .width_bytes = WIDTH_BYTES[width], .threads = 32 * warps_per_call,
+                                   .addresses = addresses[width][warp]};
+            check(is_shared ? gpuperf_lanes_banks(gpu, &lanes, &banks, NULL, &error)
+                            : gpuperf_lanes_sectors(gpu, &lanes, &sectors, NULL, &error));
             sum += banks.wavefronts + sectors.sectors + sectors.lines + sectors.bytes_used;
         }
     }
@@ -98,7 +100,7 @@ static void time_search(const char *label, const char *writers)
     cute.op = GPUPERF_OP_LDMATRIX_X4, cute.threads = "(16,2)";
     check(gpuperf_pattern_create_cute(&cute, &loads, &error));
     tile_accesses[0] = stores, tile_accesses[1] = loads;
-    /* 1 ms is 2,000 warps of the plain loop on the machine that the target was set on. */
+    /* The plain loop takes up to 500 ns a warp, which makes 1 ms about 2,000 of them. */
     struct timing timing = race(search_tile, 1, plain_banks, WIDTHS * WARPS);
     printf("%-46s %10.3f ms\n", label, timing.ours_ns / 1e6);
     report_cost(label, timing.ours_ns / timing.peer_ns, "warps of the plain loop", 2000);
@@ -112,7 +114,8 @@ int main(void)
     make_addresses();
     report_speedup("banks, per warp of many", race(banks_of_many, WIDTHS * WARPS, plain_banks, WIDTHS * WARPS), 4);
     report_speedup("banks, one warp a call", race(banks_of_one, WIDTHS * WARPS, plain_banks, WIDTHS * WARPS), 4);
-    report_speedup("sectors, per warp of many", race(sectors_of_many, WIDTHS * WARPS, plain_traffic, WIDTHS * WARPS), 4);
+    report_speedup("sectors, per warp of many", race(sectors_of_many, WIDTHS * WARPS, plain_traffic, WIDTHS * WARPS),
+                   4);
     report_speedup("sectors, one warp a call", race(sectors_of_one, WIDTHS * WARPS, plain_traffic, WIDTHS * WARPS), 4);
     time_search("layout search, 128 x 64 FP16", "(16,8):(8,1)");
     time_search("layout search, where it takes XOR masks", "(32,4):(4,1)");

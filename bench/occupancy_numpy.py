@@ -3,6 +3,7 @@
 usage: occupancy_numpy.py FOLDER_OF_BENCH_PROGRAMS
 """
 
+import math
 import subprocess
 import sys
 import timeit
@@ -20,9 +21,13 @@ def main() -> int:
     if not program.exists():
         print("occupancy from Python: skipped, since cuda_occupancy.h is not installed")
         return 0
-    head, *rows = subprocess.run(
-        [program, "sm_90", "dump"], check=True, capture_output=True, text=True
-    ).stdout.splitlines()
+
+    def run_header() -> list[str]:
+        return subprocess.run(
+            [program, "sm_90", "dump"], check=True, capture_output=True, text=True
+        ).stdout.splitlines()
+
+    head, *rows = run_header()
     header_ns, header_sum = map(float, head.split())
     threads, registers, shared = np.loadtxt(rows, dtype=np.int32).T.copy()
     gpu = gp.device("sm_90")
@@ -30,7 +35,10 @@ def main() -> int:
     def ask() -> gp.Occupancies:
         return gp.occupancy_many(gpu, threads=threads, registers=registers, dynamic_shared=shared)
 
-    ours_ns = min(timeit.repeat(ask, number=1, repeat=2000)) * 1e9 / len(rows)
+    ours_ns = math.inf
+    for _ in range(5):  # in turns, so that both see the same machine
+        ours_ns = min(ours_ns, min(timeit.repeat(ask, number=1, repeat=2000)) * 1e9 / len(rows))
+        header_ns = min(header_ns, float(run_header()[0].split()[0]))
     met = header_ns / ours_ns >= TARGET and ask().blocks_per_sm.sum() == header_sum
     print(
         f"{'occupancy, NumPy columns, per candidate':46} {ours_ns:10.2f} ns  peer {header_ns:10.1f} ns "

@@ -67,8 +67,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < count; i++) {
         char formula[1024];
         check(gpuperf_layout_spell(&layouts[i], GPUPERF_SPELLING_C, formula, sizeof formula, NULL, &error));
-        printf("%-8s %5" PRIu64 " wavefronts %5" PRIu64 " extra bytes %" PRIu32 " blocks  tile[%s]\n", i ? "or" : "choose",
-               layouts[i].wavefronts, layouts[i].extra_bytes, layouts[i].blocks_per_sm, formula);
+        printf("%-8s %5" PRIu64 " wavefronts %5" PRIu64 " extra bytes %" PRIu32 " blocks  tile[%s]\n",
+               i ? "or" : "choose", layouts[i].wavefronts, layouts[i].extra_bytes, layouts[i].blocks_per_sm, formula);
     }
     gpuperf_pattern_free(written);
     gpuperf_pattern_free(read);

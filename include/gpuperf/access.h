@@ -20,20 +20,20 @@ typedef struct gpuperf_pattern gpuperf_pattern;
 typedef int32_t gpuperf_op;
 /** Values of ::gpuperf_op. They run from 0 without gaps, so gpuperf_op_name() can list them. */
 enum gpuperf_op_values {
-    GPUPERF_OP_LOAD = 0,        /**< 1, 2, 4, 8, 12 (AMD), 16 or 32 (global) bytes. */
-    GPUPERF_OP_STORE = 1,       /**< Likewise. */
-    GPUPERF_OP_ATOMIC = 2,      /**< A 32-bit integer operation, or an exchange: 2, 4, 8 or 16 bytes. */
-    GPUPERF_OP_LDMATRIX_X1 = 3, /**< Lanes 0 to 7 give rows of 16 bytes; the others are ignored. */
-    GPUPERF_OP_LDMATRIX_X2 = 4, /**< Lanes 0 to 15. */
-    GPUPERF_OP_LDMATRIX_X4 = 5, /**< All lanes. */
-    GPUPERF_OP_STMATRIX_X1 = 6, /**< As ldmatrix. */
-    GPUPERF_OP_STMATRIX_X2 = 7, /**< As ldmatrix. */
-    GPUPERF_OP_STMATRIX_X4 = 8, /**< As ldmatrix. */
-    GPUPERF_OP_CP_ASYNC_CA = 9, /**< 4, 8 or 16 bytes from a global source to a shared address. */
+    GPUPERF_OP_LOAD = 0,         /**< 1, 2, 4, 8, 12 (AMD), 16 or 32 (global) bytes. */
+    GPUPERF_OP_STORE = 1,        /**< Likewise. */
+    GPUPERF_OP_ATOMIC = 2,       /**< A 32-bit integer operation, or an exchange: 2, 4, 8 or 16 bytes. */
+    GPUPERF_OP_LDMATRIX_X1 = 3,  /**< Lanes 0 to 7 give rows of 16 bytes; the others are ignored. */
+    GPUPERF_OP_LDMATRIX_X2 = 4,  /**< Lanes 0 to 15. */
+    GPUPERF_OP_LDMATRIX_X4 = 5,  /**< All lanes. */
+    GPUPERF_OP_STMATRIX_X1 = 6,  /**< As ldmatrix. */
+    GPUPERF_OP_STMATRIX_X2 = 7,  /**< As ldmatrix. */
+    GPUPERF_OP_STMATRIX_X4 = 8,  /**< As ldmatrix. */
+    GPUPERF_OP_CP_ASYNC_CA = 9,  /**< 4, 8 or 16 bytes from a global source to a shared address. */
     GPUPERF_OP_CP_ASYNC_CG = 10, /**< 16 bytes, past L1. */
-    GPUPERF_OP_ATOMIC_CAS = 11, /**< Compare and swap, of 4 or 8 bytes. */
-    GPUPERF_OP_ATOMIC_INC = 12, /**< Adding the constant 1 to 4 bytes, with the result unused. */
-    GPUPERF_OP_ATOMIC_LOOP = 13 /**< What shared memory does by compare and swap in a loop: float and 64-bit adds. */
+    GPUPERF_OP_ATOMIC_CAS = 11,  /**< Compare and swap, of 4 or 8 bytes. */
+    GPUPERF_OP_ATOMIC_INC = 12,  /**< Adding the constant 1 to 4 bytes, with the result unused. */
+    GPUPERF_OP_ATOMIC_LOOP = 13  /**< What shared memory does by compare and swap in a loop: float and 64-bit adds. */
 };
 
 /** Addresses of one instruction. The threads of each iteration fill warps in order. */
@@ -162,8 +162,9 @@ typedef struct gpuperf_footprint {
     uint32_t size;           /**< sizeof this struct. */
     gpuperf_caveats caveats; /**< Whether the fetch size is verified. */
     uint64_t distinct_bytes; /**< Bytes that the whole pattern touches. */
-    uint64_t dram_bytes;     /**< Reads in whole fetches, writes in whole sectors, and under ECC a read of each sector that is partly written. */
-    uint64_t dram_rows;      /**< A heuristic for the rows opened; 0 if the device does not state its row size. */
+    uint64_t dram_bytes; /**< Reads in whole fetches, writes in whole sectors, and under ECC a read of each sector that
+                            is partly written. */
+    uint64_t dram_rows;  /**< A heuristic for the rows opened; 0 if the device does not state its row size. */
 } gpuperf_footprint;
 /** Defaults. */
 #define GPUPERF_FOOTPRINT_INIT GPUPERF_INIT(gpuperf_footprint)

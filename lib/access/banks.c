@@ -28,8 +28,8 @@ static enum instruction instruction_of(gpuperf_op op, uint32_t width_bytes)
     }
 }
 
-gpuperf_status gpuperf_priv_bank_plan(const gpuperf_device *device, gpuperf_op op, uint32_t width_bytes,
-                                      uint32_t warp_size, struct bank_plan *plan, gpuperf_error *error)
+static ALWAYS_INLINE gpuperf_status make_plan(const gpuperf_device *device, gpuperf_op op, uint32_t width_bytes,
+                                              uint32_t warp_size, struct bank_plan *plan, gpuperf_error *error)
 {
     REQUIRE(device);
     enum instruction instruction = instruction_of(op, width_bytes);
@@ -41,13 +41,21 @@ gpuperf_status gpuperf_priv_bank_plan(const gpuperf_device *device, gpuperf_op o
     }
     plan->rule = &device->bank_rules[instruction];
     plan->caveats = plan->rule->caveats;
-    plan->cpu = device->cpu;
-    TRY(gpuperf_priv_warp_size(device, warp_size, &plan->warp_size, &plan->caveats, error));
+    TRY(warp_size_on(device, warp_size, &plan->warp_size, &plan->caveats, error));
     plan->lanes = min_u32(plan->warp_size, op_of(op)->lanes);
     plan->unit_shift = alignment_shift(max_u32(width_bytes, BANK_BYTES));
     plan->slot_mask = ((uint32_t)plan->rule->banks * BANK_BYTES >> plan->unit_shift) - 1;
     plan->forbidden = forbidden_bits(width_bytes, SHARED_ADDRESS_BITS);
+    bool is_covered = plan->warp_size == 32 || (plan->warp_size == 64 && !plan->rule->merge_count);
+    is_covered &= plan->rule->suits_vectors && (plan->rule->in_order || plan->lanes == plan->warp_size);
+    plan->cpu = is_covered ? device->cpu : CPU_PORTABLE;
     return GPUPERF_OK;
+}
+
+gpuperf_status gpuperf_priv_bank_plan(const gpuperf_device *device, gpuperf_op op, uint32_t width_bytes,
+                                      uint32_t warp_size, struct bank_plan *plan, gpuperf_error *error)
+{
+    return make_plan(device, op, width_bytes, warp_size, plan, error);
 }
 
 uint32_t gpuperf_priv_phase_lanes(const struct bank_plan *plan, const uint64_t *addresses)
@@ -65,7 +73,8 @@ uint32_t gpuperf_priv_phase_lanes(const struct bank_plan *plan, const uint64_t *
     return rule->phase_lanes;
 }
 
-static uint64_t active_lanes(const struct bank_plan *plan, const uint8_t *order, uint32_t count, const uint64_t *addresses)
+static uint64_t active_lanes(const struct bank_plan *plan, const uint8_t *order, uint32_t count,
+                             const uint64_t *addresses)
 {
     uint64_t lanes = 0;
     for (uint32_t i = 0; i < count; i++)
@@ -98,8 +107,8 @@ static uint32_t combined_passes(const struct bank_plan *plan, uint64_t lanes, co
     return passes;
 }
 
-/* Each bank goes to its lowest waiting lane, and a copy needs a bank on both sides at once. So a lane goes one pass after
- * the last earlier lane that shares either of its banks. Fills `served` with the lanes of each pass. */
+/* Each bank goes to its lowest waiting lane, and a copy needs a bank on both sides at once. So a lane goes one pass
+ * after the last earlier lane that shares either of its banks. Fills `served` with the lanes of each pass. */
 static uint32_t serial_passes(const struct bank_plan *plan, uint64_t lanes, const uint64_t *addresses,
                               const uint64_t *sources, uint64_t served[MAX_LANES])
 {
@@ -108,7 +117,8 @@ static uint32_t serial_passes(const struct bank_plan *plan, uint64_t lanes, cons
     for (; lanes; lanes &= lanes - 1) {
         uint32_t lane = lowest_bit_index(lanes);
         uint8_t *own = &depth[slot_of(plan, addresses[lane])];
-        uint8_t *source = sources && sources[lane] != GPUPERF_INACTIVE ? &source_depth[slot_of(plan, sources[lane])] : own;
+        uint8_t *source =
+            sources && sources[lane] != GPUPERF_INACTIVE ? &source_depth[slot_of(plan, sources[lane])] : own;
         uint32_t pass = max_u32(*own, *source);
         if (pass == passes)
             served[passes++] = 0;
@@ -119,8 +129,8 @@ static uint32_t serial_passes(const struct bank_plan *plan, uint64_t lanes, cons
 }
 
 /* Adds one phase, counting a wavefront for each pass. Returns the wavefronts of the loads of a loop. */
-static uint32_t add_phase(const struct bank_plan *plan, uint64_t lanes, const uint64_t *addresses, const uint64_t *sources,
-                          struct bank_cost *cost)
+static uint32_t add_phase(const struct bank_plan *plan, uint64_t lanes, const uint64_t *addresses,
+                          const uint64_t *sources, struct bank_cost *cost)
 {
     const struct bank_rule *rule = plan->rule;
     uint64_t served[MAX_LANES];
@@ -145,12 +155,14 @@ static bool has_forbidden_bits(const uint64_t *addresses, uint32_t lanes, uint64
     return bits & forbidden;
 }
 
-static struct bank_cost portable_cost(const struct bank_plan *plan, const uint64_t *addresses, const uint64_t *sources)
+static __attribute__((noinline)) struct bank_cost portable_cost(const struct bank_plan *plan, const uint64_t *addresses,
+                                                                const uint64_t *sources)
 {
     struct bank_cost cost = {.is_invalid = has_forbidden_bits(addresses, plan->lanes, plan->forbidden)};
     uint32_t phase_lanes = gpuperf_priv_phase_lanes(plan, addresses), loads = 0;
     for (uint32_t first = 0; first < plan->warp_size; first += phase_lanes)
-        loads += add_phase(plan, active_lanes(plan, plan->rule->order + first, phase_lanes, addresses), addresses, sources, &cost);
+        loads += add_phase(plan, active_lanes(plan, plan->rule->order + first, phase_lanes, addresses), addresses,
+                           sources, &cost);
     cost.wavefronts = cost.wavefronts * plan->rule->pass_wavefronts + loads;
     cost.ideal *= plan->rule->pass_wavefronts + (loads ? 1U : 0U);
     return cost.ways ? cost : (struct bank_cost){0};
@@ -161,9 +173,8 @@ struct bank_cost gpuperf_priv_bank_cost(const struct bank_plan *plan, const uint
 {
     sources = plan->rule->source ? sources : NULL;
 #ifdef HAVE_X86_VECTORS
-    struct bank_cost cost;
-    if (plan->cpu != CPU_PORTABLE && !sources && gpuperf_priv_bank_cost_avx2(plan, addresses, &cost))
-        return cost;
+    if (plan->cpu != CPU_PORTABLE && !sources)
+        return gpuperf_priv_bank_cost_avx2(plan, addresses);
 #endif
     return portable_cost(plan, addresses, sources);
 }
@@ -206,15 +217,46 @@ gpuperf_status gpuperf_priv_sum_banks(const struct bank_plan *plan, const gpuper
     return GPUPERF_OK;
 }
 
+/* What a compiler asks in its inner loop: one whole warp, with nothing left to fill in. */
+static bool is_one_plain_warp(const gpuperf_device *device, const gpuperf_lanes *lanes)
+{
+    return device && lanes && lanes->size == sizeof *lanes && lanes->addresses && !lanes->source_addresses &&
+           lanes->iterations <= 1 && (lanes->threads == 32 || lanes->threads == 64) &&
+           (uint32_t)lanes->op < COUNT_OF(gpuperf_priv_ops) && lanes->width_bytes < 64 &&
+           op_of(lanes->op)->widths >> lanes->width_bytes & 1;
+}
+
+/* Returns false for anything that the general path has to report. */
+static bool count_one_warp(const gpuperf_device *device, const gpuperf_lanes *lanes, gpuperf_banks *banks,
+                           uint32_t *per_request)
+{
+    struct bank_plan plan;
+    if (make_plan(device, lanes->op, lanes->width_bytes, lanes->warp_size, &plan, NULL) != GPUPERF_OK ||
+        plan.warp_size != lanes->threads)
+        return false;
+    struct bank_cost cost = gpuperf_priv_bank_cost(&plan, lanes->addresses, NULL);
+    if (cost.is_invalid)
+        return false;
+    *banks = (gpuperf_banks){
+        sizeof *banks,   plan.caveats, cost.ideal > 0, cost.wavefronts, cost.ideal, cost.wavefronts - cost.ideal, 0,
+        cost.wavefronts, cost.ideal,   cost.ways,      plan.rule->banks};
+    if (per_request)
+        *per_request = cost.wavefronts;
+    return true;
+}
+
 gpuperf_status gpuperf_lanes_banks(const gpuperf_device *device, const gpuperf_lanes *lanes, gpuperf_banks *banks,
                                    uint32_t *per_request, gpuperf_error *error)
 {
     gpuperf_lanes in;
     gpuperf_banks out;
     struct bank_plan plan;
+    if (is_one_plain_warp(device, lanes) && banks && banks->size == sizeof *banks &&
+        count_one_warp(device, lanes, banks, per_request))
+        return GPUPERF_OK;
     TRY(READ_STRUCT(in, lanes));
     TRY(gpuperf_priv_lanes_check(&in, error));
-    TRY(gpuperf_priv_bank_plan(device, in.op, in.width_bytes, in.warp_size, &plan, error));
+    TRY(make_plan(device, in.op, in.width_bytes, in.warp_size, &plan, error));
     if (in.source_addresses)
         TRY(gpuperf_priv_addresses_check(&in, in.source_addresses, GLOBAL_ADDRESS_BITS, error));
     TRY(gpuperf_priv_sum_banks(&plan, &in, &out, per_request, error));

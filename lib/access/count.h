@@ -63,8 +63,9 @@ gpuperf_status gpuperf_priv_sum_sectors(const struct sector_plan *plan, const gp
 gpuperf_status gpuperf_priv_global_addresses(const gpuperf_lanes *lanes, const uint64_t **addresses,
                                              gpuperf_error *error);
 
-/* Vector forms. They return false for a request that they do not cover. */
-bool gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const uint64_t *addresses, struct bank_cost *cost);
+/* Vector forms. That for banks is for a plan whose `cpu` is not portable; that for sectors returns false for a request
+ * that it does not cover. */
+struct bank_cost gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const uint64_t *addresses);
 bool gpuperf_priv_sector_cost_avx2(const struct sector_plan *plan, const uint64_t *addresses, struct sector_cost *cost);
 
 #endif

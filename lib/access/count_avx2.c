@@ -186,9 +186,21 @@ VECTOR bool pairs_up(struct warp warp, uint32_t distance)
     return _mm256_testz_si256(clashes, clashes);
 }
 
-/* The longest run of ones in fewer than `limit` bits, by doubling. */
+/* The longest run of ones in fewer than `limit` bits, by doubling, or from a table where there are few. */
 VECTOR uint32_t longest_run(uint32_t bits, uint32_t limit)
 {
+#define HAS_RUN(b, n)                                                                                                  \
+    (((b) & (b) >> ((n) > 1) & (b) >> 2 * ((n) > 2) & (b) >> 3 * ((n) > 3) & (b) >> 4 * ((n) > 4) &                    \
+      (b) >> 5 * ((n) > 5) & (b) >> 6 * ((n) > 6)) != 0)
+#define RUN(b)                                                                                                         \
+    (HAS_RUN(b, 1) + HAS_RUN(b, 2) + HAS_RUN(b, 3) + HAS_RUN(b, 4) + HAS_RUN(b, 5) + HAS_RUN(b, 6) + HAS_RUN(b, 7))
+#define RUNS_4(b) RUN(b), RUN((b) + 1), RUN((b) + 2), RUN((b) + 3)
+#define RUNS_32(b)                                                                                                     \
+    RUNS_4(b), RUNS_4((b) + 4), RUNS_4((b) + 8), RUNS_4((b) + 12), RUNS_4((b) + 16), RUNS_4((b) + 20),                 \
+        RUNS_4((b) + 24), RUNS_4((b) + 28)
+    static const uint8_t SHORT_RUNS[128] = {RUNS_32(0), RUNS_32(32), RUNS_32(64), RUNS_32(96)};
+    if (limit == 8)
+        return SHORT_RUNS[bits >> 1]; /* bit 0, the first of a phase, is never set */
     uint32_t at_least[5] = {bits};
     for (uint32_t step = 1; step < 5; step++)
         at_least[step] = at_least[step - 1] & at_least[step - 1] >> (1U << (step - 1));
@@ -226,34 +238,23 @@ VECTOR void add_phases(const struct bank_plan *plan, struct warp warp, uint32_t 
     }
 }
 
-bool TARGET_AVX2 gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const uint64_t *addresses,
-                                             struct bank_cost *cost)
+struct bank_cost TARGET_AVX2 gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const uint64_t *addresses)
 {
     const struct bank_rule *rule = plan->rule;
     uint32_t phase_lanes = rule->phase_lanes;
-    if (phase_lanes < 8 || phase_lanes > 32 || plan->warp_size < 32 || rule->pass_wavefronts > 1 || rule->loop)
-        return false;
     uint64_t ordered[MAX_LANES];
-    if (!rule->in_order) {
-        if (rule->merge_count || plan->lanes < plan->warp_size)
-            return false;
+    if (UNLIKELY(!rule->in_order)) {
         for (uint32_t i = 0; i < plan->warp_size; i++)
             ordered[i] = addresses[rule->order[i]];
         addresses = ordered;
     }
-    if (rule->merge_count && plan->warp_size > 32)
-        return false;
-
     struct bank_cost sum = {0};
     __m256i seen[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
     for (uint32_t first = 0; first < plan->warp_size; first += 32) {
         struct warp warp = load_shared(addresses + first, plan->lanes - min_u32(first, plan->lanes), seen);
         bool merges = false;
-        for (size_t i = 0; i < rule->merge_count; i++) {
-            if (rule->merge[i] >= 8)
-                return false;
+        for (size_t i = 0; i < rule->merge_count; i++)
             merges |= pairs_up(warp, rule->merge[i]);
-        }
         if (phase_lanes << merges == 8)
             add_phases(plan, warp, 8, &sum);
         else if (phase_lanes << merges == 16)
@@ -263,7 +264,6 @@ bool TARGET_AVX2 gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const
     }
     sum.is_invalid = !_mm256_testz_si256(seen[0], _mm256_set1_epi32((int)(uint32_t)plan->forbidden)) ||
                      !_mm256_testz_si256(seen[1], seen[1]);
-    *cost = sum.ways || sum.is_invalid ? sum : (struct bank_cost){0};
-    return true;
+    return sum.ways || sum.is_invalid ? sum : (struct bank_cost){0};
 }
 #endif

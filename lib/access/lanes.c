@@ -116,15 +116,11 @@ gpuperf_status gpuperf_priv_addresses_check(const gpuperf_lanes *lanes, const ui
     return GPUPERF_OK;
 }
 
-gpuperf_status gpuperf_priv_warp_size(const gpuperf_device *device, uint32_t asked, uint32_t *warp_size,
-                                      gpuperf_caveats *caveats, gpuperf_error *error)
+gpuperf_status gpuperf_priv_other_warp_size(const gpuperf_device *device, uint32_t asked, gpuperf_caveats *caveats,
+                                            gpuperf_error *error)
 {
-    double native;
-    TRY(need_fact(device, FACT_SM_WARP_SIZE, &native, caveats, error));
-    *warp_size = asked ? asked : (uint32_t)native;
-    if (*warp_size == native)
-        return GPUPERF_OK;
-    if (*warp_size != 2 * native || !fact_flag(device, FACT_SM_WIDE_WARPS))
+    if (asked != 2 * fact_u32(device, FACT_SM_WARP_SIZE, 0) || asked > MAX_LANES ||
+        !fact_flag(device, FACT_SM_WIDE_WARPS))
         return FAIL(error, GPUPERF_ERROR_UNSUPPORTED, "%s has no warps of %" PRIu32, device->id, asked);
     *caveats |= GPUPERF_CAVEAT_ASSUMED;
     return GPUPERF_OK;

@@ -37,9 +37,18 @@ gpuperf_status gpuperf_priv_lanes_check(gpuperf_lanes *lanes, gpuperf_error *err
 gpuperf_status gpuperf_priv_addresses_check(const gpuperf_lanes *lanes, const uint64_t *addresses, uint32_t bits,
                                             gpuperf_error *error);
 
+COLD gpuperf_status gpuperf_priv_other_warp_size(const gpuperf_device *device, uint32_t asked, gpuperf_caveats *caveats,
+                                                 gpuperf_error *error);
+
 /* The warp size at which a device runs these lanes. */
-gpuperf_status gpuperf_priv_warp_size(const gpuperf_device *device, uint32_t asked, uint32_t *warp_size,
-                                      gpuperf_caveats *caveats, gpuperf_error *error);
+static inline gpuperf_status warp_size_on(const gpuperf_device *device, uint32_t asked, uint32_t *warp_size,
+                                          gpuperf_caveats *caveats, gpuperf_error *error)
+{
+    double native;
+    TRY(need_fact(device, FACT_SM_WARP_SIZE, &native, caveats, error));
+    *warp_size = asked ? asked : (uint32_t)native;
+    return *warp_size == (uint32_t)native ? GPUPERF_OK : gpuperf_priv_other_warp_size(device, asked, caveats, error);
+}
 
 enum { USUAL_WIDEST_BYTES = 16 };
 

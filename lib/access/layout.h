@@ -64,7 +64,9 @@ static inline uint64_t address_in(const gpuperf_layout *layout, uint32_t sources
                                   uint64_t address)
 {
     uint32_t shift = lowest_bit_index(layout->element_bytes);
-    uint64_t element = address >> shift, row = plain_pitch ? element / plain_pitch : 0;
+    uint64_t element = address >> shift, row = 0;
+    if (plain_pitch)
+        row = is_power_of_two(plain_pitch) ? element >> lowest_bit_index(plain_pitch) : element / plain_pitch;
     return offset_in(layout, sources, row, element - row * plain_pitch) << shift |
            (address & (layout->element_bytes - 1));
 }

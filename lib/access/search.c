@@ -6,17 +6,19 @@
 #include "occupancy/model.h"
 
 size_t gpuperf_priv_place_request(const struct search *search, const struct access *access, uint64_t request,
-                                  const gpuperf_layout *layout, uint32_t sources, uint64_t placed[MAX_LANES])
+                                  const gpuperf_layout *layout, uint32_t sources, uint64_t placed[restrict MAX_LANES])
 {
     uint64_t warps = divide_up(access->lanes.threads, access->plan.warp_size),
              first = request % warps * access->plan.warp_size;
     size_t start = (size_t)(request / warps * access->lanes.threads + first);
-    memset(placed, 0xff, MAX_LANES * sizeof *placed);
-    for (uint32_t lane = 0; lane < min_u64(access->plan.lanes, access->lanes.threads - first); lane++) {
-        uint64_t plain = access->lanes.addresses[start + lane];
-        if (plain != GPUPERF_INACTIVE)
-            placed[lane] = address_in(layout, sources, search->tile.pitch, plain);
-    }
+    const uint64_t *plain = access->lanes.addresses + start;
+    uint32_t lane = 0, given = (uint32_t)min_u64(access->plan.lanes, access->lanes.threads - first),
+             pitch = search->tile.pitch;
+    for (; lane < given; lane++)
+        placed[lane] =
+            plain[lane] == GPUPERF_INACTIVE ? GPUPERF_INACTIVE : address_in(layout, sources, pitch, plain[lane]);
+    for (; lane < padded_lanes(access->plan.warp_size); lane++)
+        placed[lane] = GPUPERF_INACTIVE;
     return start;
 }
 

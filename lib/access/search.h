@@ -39,7 +39,7 @@ static inline uint64_t request_count(const struct access *access)
 /* One whole request of an access, as it is in a layout. `sources` is mask_sources(). Returns the index of its first
  * lane. */
 size_t gpuperf_priv_place_request(const struct search *search, const struct access *access, uint64_t request,
-                                  const gpuperf_layout *layout, uint32_t sources, uint64_t placed[MAX_LANES]);
+                                  const gpuperf_layout *layout, uint32_t sources, uint64_t placed[restrict MAX_LANES]);
 
 /* Sets the masks of `layout` so that the bits from `split_bit` of an address up change those below it. */
 void gpuperf_priv_solve_masks(const struct search *search, uint32_t split_bit, gpuperf_layout *layout);

@@ -20,7 +20,7 @@ gpuperf_status gpuperf_priv_sector_plan(const gpuperf_device *device, gpuperf_op
                     op_of(op)->name, width_bytes);
     plan->sector_shift = log2_floor((uint64_t)sector_bytes);
     plan->line_shift = log2_floor((uint64_t)line_bytes);
-    return gpuperf_priv_warp_size(device, warp_size, &plan->warp_size, &plan->caveats, error);
+    return warp_size_on(device, warp_size, &plan->warp_size, &plan->caveats, error);
 }
 
 struct sector_cost gpuperf_priv_sector_cost(const struct sector_plan *plan, const uint64_t *addresses)

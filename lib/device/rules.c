@@ -61,6 +61,10 @@ static gpuperf_status prepare_rule(const gpuperf_device *device, enum instructio
     rule->loop = fact_flag(device, FACT_RULE_LOOP + instruction);
     rule->source = fact_flag(device, FACT_RULE_SOURCE + instruction);
     rule->idle_phases_count = fact_flag(device, FACT_BANKS_IDLE_PHASES);
+    rule->suits_vectors =
+        rule->phase_lanes >= 8 && rule->phase_lanes <= 32 && rule->pass_wavefronts == 1 && !rule->loop;
+    for (size_t i = 0; i < rule->merge_count; i++)
+        rule->suits_vectors &= rule->merge[i] < 8 && rule->in_order;
     rule->caveats = fact_caveats(device, FACT_RULE_BANKS + instruction);
     if (fact_flag(device, FACT_RULE_ASSUMED + instruction) || fact_flag(device, FACT_BANKS_ASSUMED))
         rule->caveats |= GPUPERF_CAVEAT_ASSUMED;

@@ -13,10 +13,11 @@ struct bank_rule {
     uint8_t merge[MAX_MERGES]; /* lanes t and t ^ merge[i] on one address let neighbouring phases merge */
     bool serial;               /* lanes on one word take a pass each */
     uint8_t pass_wavefronts;
-    bool loop; /* each pass is a round of a loop, whose remaining lanes load first */
-    bool source;               /* the global source of a copy is banked too */
+    bool loop;   /* each pass is a round of a loop, whose remaining lanes load first */
+    bool source; /* the global source of a copy is banked too */
     bool idle_phases_count;
-    bool in_order; /* order[i] == i */
+    bool suits_vectors; /* phases of 8 to 32 lanes, merging within 8, and one wavefront a pass */
+    bool in_order;      /* order[i] == i */
     gpuperf_caveats caveats;
     uint8_t order[MAX_LANES]; /* lanes, phase by phase */
 };

@@ -3,9 +3,10 @@
 #include "base/text.h"
 
 const char *const gpuperf_priv_instruction_names[INSTRUCTION_COUNT + 1] = {
-    "load_4",   "load_8",        "load_12",       "load_16",        "store_4",        "store_8",
-    "store_12", "store_16",      "atomic_4",      "atomic_8",       "atomic_16", "atomic_cas_4", "atomic_cas_8", "atomic_inc_4", "atomic_loop_4", "atomic_loop_8", "ldmatrix",
-    "stmatrix", "cp_async_ca_4", "cp_async_ca_8", "cp_async_ca_16", "cp_async_cg_16", NULL};
+    "load_4",        "load_8",        "load_12",        "load_16",        "store_4",   "store_8",
+    "store_12",      "store_16",      "atomic_4",       "atomic_8",       "atomic_16", "atomic_cas_4",
+    "atomic_cas_8",  "atomic_inc_4",  "atomic_loop_4",  "atomic_loop_8",  "ldmatrix",  "stmatrix",
+    "cp_async_ca_4", "cp_async_ca_8", "cp_async_ca_16", "cp_async_cg_16", NULL};
 
 #define MEMBERS_RATES gpuperf_priv_rate_class_names
 #define MEMBERS_INSTRUCTIONS gpuperf_priv_instruction_names
@@ -62,27 +63,31 @@ struct key_name gpuperf_priv_key_name(fact_id fact)
 
 enum match { MATCH_NONE, MATCH_GROUP, MATCH_EXACT };
 
-static enum match match_pattern(const char *pattern, const char *member, const char *name)
+/* Skips what the two have in common, up to a `*` in the pattern. */
+static void skip_common(const char **pattern, const char **name)
 {
-    while (*pattern && *name) {
-        if (*pattern == '*')
-            name = after_prefix(name, member);
-        else
-            name = *name == *pattern ? name + 1 : NULL;
-        if (!name)
-            return MATCH_NONE;
-        pattern++;
-    }
+    for (; **pattern && **pattern != '*' && **pattern == **name; ++*pattern)
+        ++*name;
+}
+
+static enum match match_rest(const char *pattern, const char *name)
+{
+    skip_common(&pattern, &name);
     return *name ? MATCH_NONE : !*pattern ? MATCH_EXACT : *pattern == '.' ? MATCH_GROUP : MATCH_NONE;
 }
 
 static fact_id next_match(const char *name, fact_id from, enum match least)
 {
     for (const struct key *key = KEYS; key < KEYS + COUNT_OF(KEYS); key++) {
-        if (key->pattern[0] != name[0])
-            continue;
-        for (fact_id fact = key->first > from ? key->first : from; fact <= key->last; fact++) {
-            if (match_pattern(key->pattern, key->members ? key->members[fact - key->first] : "", name) >= least)
+        const char *pattern = key->pattern, *rest = name;
+        skip_common(&pattern, &rest);
+        fact_id fact = key->first > from ? key->first : from;
+        if (*pattern != '*' && fact <= key->last && match_rest(pattern, rest) >= least)
+            return fact;
+        for (; *pattern == '*' && fact <= key->last; fact++) {
+            const char *member = key->members[fact - key->first], *after = rest;
+            skip_common(&member, &after);
+            if (!*member && match_rest(pattern + 1, after) >= least)
                 return fact;
         }
     }

@@ -19,7 +19,8 @@ PATTERN_MAKER(linear)
 #define CUTE(...) cute_pattern(SIZED(gpuperf_cute, __VA_ARGS__))
 #define LINEAR(...) linear_pattern(SIZED(gpuperf_linear, __VA_ARGS__))
 
-static inline const gpuperf_pattern *strided(gpuperf_op op, uint32_t width_bytes, uint64_t base_bytes, int64_t stride_bytes, uint32_t threads)
+static inline const gpuperf_pattern *strided(gpuperf_op op, uint32_t width_bytes, uint64_t base_bytes,
+                                             int64_t stride_bytes, uint32_t threads)
 {
     gpuperf_pattern *pattern;
     OK(gpuperf_pattern_create_strided(op, width_bytes, base_bytes, stride_bytes, threads, &pattern, ERR));

@@ -97,8 +97,10 @@ TEST(under_ecc_a_partly_written_sector_is_read_first)
 TEST(bad_accesses_are_refused)
 {
     gpuperf_sectors sectors = GPUPERF_SECTORS_INIT;
-    FAILS(gpuperf_pattern_sectors(gpu("sm_90"), strided(GPUPERF_OP_LOAD, 32, 0, 32, 0), &sectors, ERR), UNSUPPORTED, "no global load of 32");
-    FAILS(gpuperf_pattern_sectors(gpu("sm_90"), strided(GPUPERF_OP_LOAD, 12, 0, 16, 0), &sectors, ERR), UNSUPPORTED, "no global load of 12");
+    FAILS(gpuperf_pattern_sectors(gpu("sm_90"), strided(GPUPERF_OP_LOAD, 32, 0, 32, 0), &sectors, ERR), UNSUPPORTED,
+          "no global load of 32");
+    FAILS(gpuperf_pattern_sectors(gpu("sm_90"), strided(GPUPERF_OP_LOAD, 12, 0, 16, 0), &sectors, ERR), UNSUPPORTED,
+          "no global load of 12");
     gpuperf_pattern *pattern;
     gpuperf_banks banks = GPUPERF_BANKS_INIT;
     FAILS(gpuperf_pattern_create_strided(GPUPERF_OP_LOAD, 16, 0, 20, 0, &pattern, ERR), ARGUMENT,
@@ -169,7 +171,8 @@ TEST(both_paths_count_banks_as_the_plain_loop_does)
     uint64_t seed = 6, addresses[64];
     for (size_t i = 0; i < LENGTH(CASES); i++) {
         struct bank_plan fast, portable;
-        OK(gpuperf_priv_bank_plan(gpu(CASES[i].device), CASES[i].op, CASES[i].rule.width_bytes, 0, &fast, ERR));
+        const gpuperf_device *device = gpu(CASES[i].device);
+        OK(gpuperf_priv_bank_plan(device, CASES[i].op, CASES[i].rule.width_bytes, 0, &fast, ERR));
         portable = fast;
         portable.cpu = CPU_PORTABLE;
         for (int round = 0; round < 10000; round++) {
@@ -177,6 +180,14 @@ TEST(both_paths_count_banks_as_the_plain_loop_does)
             struct bank_cost a = gpuperf_priv_bank_cost(&fast, addresses, NULL),
                              b = gpuperf_priv_bank_cost(&portable, addresses, NULL);
             uint32_t wanted = plain_wavefronts(&CASES[i].rule, addresses);
+            gpuperf_banks one = GPUPERF_BANKS_INIT, listed = GPUPERF_BANKS_INIT;
+            gpuperf_lanes lanes = {sizeof lanes, CASES[i].op, CASES[i].rule.width_bytes, .threads = fast.warp_size, 1,
+                                   addresses};
+            OK(gpuperf_lanes_banks(device, &lanes, &one, NULL, ERR));
+            OK(gpuperf_priv_sum_banks(&portable, &lanes, &listed, NULL, ERR));
+            listed.size = one.size;
+            EXPECT(memcmp(&one, &listed, sizeof one) == 0, "case %zu, round %d: one warp differs from a list of one", i,
+                   round);
             EXPECT(a.wavefronts == wanted && b.wavefronts == wanted && a.ideal == b.ideal && a.ways == b.ways &&
                        !a.is_invalid && !b.is_invalid,
                    "case %zu, round %d: %u and %u wavefronts, not %u", i, round, a.wavefronts, b.wavefronts, wanted);

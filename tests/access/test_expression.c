@@ -7,7 +7,8 @@
 #pragma GCC diagnostic ignored "-Wconversion"
 
 #define AS_IN_C(...)                                                                                                   \
-    for (gpuperf_lanes got = lanes_of(EXPRESSION(.index = #__VA_ARGS__, .element_bytes = 1, .block = {8, 3, 2})); got.size; got.size = 0) \
+    for (gpuperf_lanes got = lanes_of(EXPRESSION(.index = #__VA_ARGS__, .element_bytes = 1, .block = {8, 3, 2}));      \
+         got.size; got.size = 0)                                                                                       \
         for (struct index threadIdx = {0, 0, 0}; threadIdx.z < 2; advance(&threadIdx))                                 \
     EXPECT(*got.addresses++ == (uint64_t)(__VA_ARGS__), "%s differs", #__VA_ARGS__)
 
@@ -39,11 +40,12 @@ TEST(operators_have_the_precedence_and_types_of_c)
 
 TEST(code_is_read_as_it_stands_in_a_kernel)
 {
-    const gpuperf_pattern *column = EXPRESSION(.index = "tile[threadIdx.x][y + j]", .block = {32, 8},
-                                               .code = "\xef\xbb\xbf#define TILE 32\r\n#define ROWS (TILE / 4)\r\n"
-                                                       "__shared__ __align__(16) float tile[TILE][TILE]; // padded?\r\n"
-                                                       "const unsigned int y = threadIdx.y, unused = min(y, 3);\r\n"
-                                                       "#pragma unroll\r\nfor (int j = 0; j < TILE; j += ROWS) { /* all */");
+    const gpuperf_pattern *column =
+        EXPRESSION(.index = "tile[threadIdx.x][y + j]", .block = {32, 8},
+                   .code = "\xef\xbb\xbf#define TILE 32\r\n#define ROWS (TILE / 4)\r\n"
+                           "__shared__ __align__(16) float tile[TILE][TILE]; // padded?\r\n"
+                           "const unsigned int y = threadIdx.y, unused = min(y, 3);\r\n"
+                           "#pragma unroll\r\nfor (int j = 0; j < TILE; j += ROWS) { /* all */");
     gpuperf_banks banks = banks_of("sm_80", column);
     ck_assert_uint_eq(banks.requests, 32);
     ck_assert_uint_eq(banks.wavefronts, 1024);
@@ -52,21 +54,24 @@ TEST(code_is_read_as_it_stands_in_a_kernel)
 
 TEST(threads_leave_a_loop_or_a_guard_one_by_one)
 {
-    gpuperf_lanes lanes = lanes_of(EXPRESSION(.index = "i", .block = {64}, .element_bytes = 8, .base_bytes = 16,
-                                              .code = "for (int i = threadIdx.x; i < 100; i += blockDim.x) if (i == 3) continue;"));
+    gpuperf_lanes lanes =
+        lanes_of(EXPRESSION(.index = "i", .block = {64}, .element_bytes = 8, .base_bytes = 16,
+                            .code = "for (int i = threadIdx.x; i < 100; i += blockDim.x) if (i == 3) continue;"));
     ck_assert_uint_eq(lanes.iterations, 2);
     ck_assert_uint_eq(lanes.addresses[99], 16 + 99 * 8);
     ck_assert(lanes.addresses[3] == GPUPERF_INACTIVE && lanes.addresses[100] == GPUPERF_INACTIVE);
     /* A strided reduction: 128, 64, ... 1 lanes at strides of 2, 4, ... 256 words. */
-    const gpuperf_pattern *tree = EXPRESSION(.index = "at", .block = {256}, .guard = "at < 256",
-                                             .code = "for (unsigned s = 1; s < 256; s <<= 1) int at = 2 * s * threadIdx.x;");
+    const gpuperf_pattern *tree =
+        EXPRESSION(.index = "at", .block = {256}, .guard = "at < 256",
+                   .code = "for (unsigned s = 1; s < 256; s <<= 1) int at = 2 * s * threadIdx.x;");
     ck_assert_uint_eq(banks_of("sm_80", tree).wavefronts, 4 * 2 + 2 * 4 + 8 + 8 + 8 + 4 + 2 + 1);
 }
 
 TEST(a_copy_has_two_sides)
 {
-    const gpuperf_pattern *copy = EXPRESSION(.op = GPUPERF_OP_CP_ASYNC_CG, .element_bytes = 2, .index = "threadIdx.x * 8",
-                                             .source = "threadIdx.x / 8 * 4096 + threadIdx.x % 8 * 8");
+    const gpuperf_pattern *copy =
+        EXPRESSION(.op = GPUPERF_OP_CP_ASYNC_CG, .element_bytes = 2, .index = "threadIdx.x * 8",
+                   .source = "threadIdx.x / 8 * 4096 + threadIdx.x % 8 * 8");
     gpuperf_sectors sectors = GPUPERF_SECTORS_INIT;
     OK(gpuperf_pattern_sectors(gpu("sm_80"), copy, &sectors, ERR));
     ck_assert_uint_eq(sectors.sectors, 16);
@@ -74,7 +79,8 @@ TEST(a_copy_has_two_sides)
 }
 
 #define REFUSED(kind, part, ...)                                                                                       \
-    FAILS(gpuperf_pattern_create_expression(SIZED(gpuperf_expression, __VA_ARGS__), &(gpuperf_pattern *){NULL}, ERR), kind, part)
+    FAILS(gpuperf_pattern_create_expression(SIZED(gpuperf_expression, __VA_ARGS__), &(gpuperf_pattern *){NULL}, ERR),  \
+          kind, part)
 
 TEST(a_fault_is_reported_at_its_column)
 {
@@ -112,7 +118,8 @@ TEST(what_is_past_a_limit_is_refused)
     text[2001] = '\0';
     REFUSED(LIMIT, "256 in one chain", .index = text);
     REFUSED(LIMIT, "4194304 addresses", .index = "0", .block = {1024}, .code = "for (int i = 0; 1; i += 0)");
-    REFUSED(LIMIT, "operations", .index = "0", .block = {1024}, .code = "for (int i = 0; 1; i += 0) for (int j = 0; 0; j++)");
+    REFUSED(LIMIT, "operations", .index = "0", .block = {1024},
+            .code = "for (int i = 0; 1; i += 0) for (int j = 0; 0; j++)");
     REFUSED(LIMIT, "2048 threads", .index = "0", .block = {UINT32_MAX, UINT32_MAX, UINT32_MAX});
 }
 
@@ -121,8 +128,16 @@ TEST(elements_are_named_as_in_c_or_as_formats)
     static const struct {
         const char *name;
         uint32_t bytes;
-    } CASES[] = {{"float4", 16}, {"__nv_bfloat162", 4}, {"unsigned long long", 8}, {"cutlass::half_t", 2}, {"int8", 1},
-                 {"int4", 16},   {"double3", 24},       {"e4m3", 1},               {"unsigned", 4},        {"bf16", 2}};
+    } CASES[] = {{"float4", 16},
+                 {"__nv_bfloat162", 4},
+                 {"unsigned long long", 8},
+                 {"cutlass::half_t", 2},
+                 {"int8", 1},
+                 {"int4", 16},
+                 {"double3", 24},
+                 {"e4m3", 1},
+                 {"unsigned", 4},
+                 {"bf16", 2}};
     uint32_t bytes;
     for (size_t i = 0; i < LENGTH(CASES); i++) {
         OK(gpuperf_element_parse(CASES[i].name, &bytes, ERR));

@@ -24,12 +24,15 @@ TEST(every_way_to_write_a_swizzled_copy_gives_the_same_addresses)
                                                .code = "for (int row = threadIdx.y; row < 32; row += 16)",
                                                .index = "row * 64 + (threadIdx.x ^ row % 8) * 8");
     for (size_t i = 0; i < LENGTH(SPELLINGS); i++)
-        expect_same(wanted, CUTE(.element_bytes = 2, .layout = SPELLINGS[i], .threads = "(_16,_8):(_8,_1)", .values = "(_1,_8)"));
-    expect_same(wanted, CUTE(.layout = SPELLINGS[3], .thread_values = "((_8,_16),_8):((_128,_1),_16)", .tiler = "(_16,_64)"));
+        expect_same(wanted, CUTE(.element_bytes = 2, .layout = SPELLINGS[i], .threads = "(_16,_8):(_8,_1)",
+                                 .values = "(_1,_8)"));
+    expect_same(wanted,
+                CUTE(.layout = SPELLINGS[3], .thread_values = "((_8,_16),_8):((_128,_1),_16)", .tiler = "(_16,_64)"));
 
     static const uint32_t REGISTERS[] = {1024, 2, 1, 0, 4}, LANES[] = {8, 16, 32, 64, 128}, WARPS[] = {256, 512};
     static const uint32_t OFFSETS[] = {1, 2, 4, 8, 16, 32, 64 + 8, 128 + 16, 256 + 32, 512, 1024};
-    gpuperf_linear linear = {sizeof linear, .element_bytes = 2, .register_count = 5, 5, 2, 11, REGISTERS, LANES, WARPS, OFFSETS};
+    gpuperf_linear linear = {sizeof linear, .element_bytes = 2, .register_count = 5, 5, 2, 11, REGISTERS, LANES, WARPS,
+                             OFFSETS};
     expect_same(wanted, linear_pattern(&linear));
     linear.offset_count = 0;
     expect_same(wanted, through(linear_pattern(&linear), SIZED(gpuperf_layout, .tma_swizzle_bytes = 128)));
@@ -52,7 +55,8 @@ TEST(threads_that_overhang_a_layout_are_inactive)
 }
 
 #define REFUSED(form, kind, part, ...)                                                                                 \
-    FAILS(gpuperf_pattern_create_##form(SIZED(gpuperf_##form, __VA_ARGS__), &(gpuperf_pattern *){NULL}, ERR), kind, part)
+    FAILS(gpuperf_pattern_create_##form(SIZED(gpuperf_##form, __VA_ARGS__), &(gpuperf_pattern *){NULL}, ERR), kind,    \
+          part)
 
 TEST(bad_layouts_are_refused)
 {
@@ -68,18 +72,24 @@ TEST(bad_layouts_are_refused)
     REFUSED(cute, LIMIT, "nested more than 16", .layout = "(((((((((((((((((1)))))))))))))))))");
     static const uint32_t LANES[] = {1, 2, 4, 8, 16}, REPEATED[] = {1, 2, 3};
     REFUSED(linear, ARGUMENT, "3 lane bases", .lane_count = 3, .lane_bases = LANES);
-    REFUSED(linear, ARGUMENT, "two offsets hold one", .lane_count = 5, .lane_bases = LANES, .offset_count = 3, .offset_bases = REPEATED);
-    REFUSED(linear, ARGUMENT, "no offset holds the element 16", .lane_count = 5, .lane_bases = LANES, .offset_count = 4, .offset_bases = LANES);
+    REFUSED(linear, ARGUMENT, "two offsets hold one", .lane_count = 5, .lane_bases = LANES, .offset_count = 3,
+            .offset_bases = REPEATED);
+    REFUSED(linear, ARGUMENT, "no offset holds the element 16", .lane_count = 5, .lane_bases = LANES, .offset_count = 4,
+            .offset_bases = LANES);
 }
 
 TEST(a_layout_that_breaks_a_vector_is_refused)
 {
     const gpuperf_pattern *vectors = strided(GPUPERF_OP_LOAD, 16, 0, 16, 32);
     gpuperf_pattern *made;
-    FAILS(gpuperf_pattern_create_through(vectors, 0, SIZED(gpuperf_layout, .columns = 32, .pitch = 33), &made, ERR), ARGUMENT, "misaligns the 16 bytes that thread 8");
-    FAILS(gpuperf_pattern_create_through(vectors, 0, SIZED(gpuperf_layout, .swizzle_bits = 5, 0, 5), &made, ERR), ARGUMENT, "splits");
-    FAILS(gpuperf_pattern_create_through(vectors, 0, SIZED(gpuperf_layout, .rows = 2, .columns = 32), &made, ERR), ARGUMENT, "thread 16 touches row 2");
-    FAILS(gpuperf_pattern_create_through(vectors, 0, SIZED(gpuperf_layout, .xor_masks[4] = 16), &made, ERR), ARGUMENT, "bit 4");
+    FAILS(gpuperf_pattern_create_through(vectors, 0, SIZED(gpuperf_layout, .columns = 32, .pitch = 33), &made, ERR),
+          ARGUMENT, "misaligns the 16 bytes that thread 8");
+    FAILS(gpuperf_pattern_create_through(vectors, 0, SIZED(gpuperf_layout, .swizzle_bits = 5, 0, 5), &made, ERR),
+          ARGUMENT, "splits");
+    FAILS(gpuperf_pattern_create_through(vectors, 0, SIZED(gpuperf_layout, .rows = 2, .columns = 32), &made, ERR),
+          ARGUMENT, "thread 16 touches row 2");
+    FAILS(gpuperf_pattern_create_through(vectors, 0, SIZED(gpuperf_layout, .xor_masks[4] = 16), &made, ERR), ARGUMENT,
+          "bit 4");
 }
 
 static gpuperf_vector vector_of(const char *device, const gpuperf_run *run)
@@ -99,7 +109,8 @@ static gpuperf_vector vector_of(const char *device, const gpuperf_run *run)
 TEST(the_widest_vector_says_what_stops_it)
 {
     enum { TRITON = GPUPERF_RUN_TRITON, FULL = GPUPERF_STOP_INSTRUCTION };
-    EXPECT_VECTOR("sm_90", 16, FULL | GPUPERF_STOP_ELEMENTS, .flags = TRITON, .elements_per_thread = 4, .mask_bound = 1048576);
+    EXPECT_VECTOR("sm_90", 16, FULL | GPUPERF_STOP_ELEMENTS, .flags = TRITON, .elements_per_thread = 4,
+                  .mask_bound = 1048576);
     EXPECT_VECTOR("sm_90", 4, GPUPERF_STOP_MASK, .flags = TRITON, .elements_per_thread = 4, .mask_bound = 1048577);
     EXPECT_VECTOR("sm_90", 4, GPUPERF_STOP_ALIGNMENT, .flags = TRITON, .address = 4, .mask_bound = 1048576);
     EXPECT_VECTOR("sm_90", 4, GPUPERF_STOP_ROW_STRIDE, .flags = TRITON, .row_stride = 1000);
@@ -121,7 +132,8 @@ TEST(iterations_join_into_vectors_until_the_mask_or_the_alignment_stops_them)
                  {"threadIdx.x + j * 32", NULL, 4, GPUPERF_STOP_CONTIGUITY}};
     for (size_t i = 0; i < LENGTH(CASES); i++) {
         gpuperf_vector vector = GPUPERF_VECTOR_INIT;
-        const gpuperf_pattern *pattern = EXPRESSION(.index = CASES[i].index, .guard = CASES[i].guard, .code = "for (j = 0; j < 4; ++j)");
+        const gpuperf_pattern *pattern =
+            EXPRESSION(.index = CASES[i].index, .guard = CASES[i].guard, .code = "for (j = 0; j < 4; ++j)");
         OK(gpuperf_pattern_vector(gpu("sm_90"), pattern, GPUPERF_SPACE_GLOBAL, &vector, ERR));
         ck_assert_uint_eq(vector.width_bytes, CASES[i].width_bytes);
         ck_assert_uint_eq(vector.stops, CASES[i].stops);
@@ -140,13 +152,16 @@ static void expect_advice(gpuperf_space space, const gpuperf_pattern *pattern, c
 TEST(advice_names_the_fix)
 {
     const gpuperf_space shared = GPUPERF_SPACE_SHARED, global = GPUPERF_SPACE_GLOBAL;
-    expect_advice(shared, strided(GPUPERF_OP_LOAD, 4, 0, 128, 0), "a row pitch of 33 elements of 4 B (now 32) takes 1 wavefront instead of 32\nSwizzle<5,0,5>");
+    expect_advice(shared, strided(GPUPERF_OP_LOAD, 4, 0, 128, 0),
+                  "a row pitch of 33 elements of 4 B (now 32) takes 1 wavefront instead of 32\nSwizzle<5,0,5>");
     expect_advice(shared, strided(GPUPERF_OP_LOAD, 4, 0, 8, 0), "a row pitch of 33");
     expect_advice(shared, strided(GPUPERF_OP_LOAD, 4, 0, 132, 0), "");
     expect_advice(shared, strided(GPUPERF_OP_ATOMIC, 4, 0, 0, 0), "32 lanes take turns");
     expect_advice(shared, CUTE(.layout = "Sw<5,0,5> o _32:_33"), "without its padding or swizzle it takes 1 wavefront");
-    expect_advice(global, strided(GPUPERF_OP_LOAD, 4, 4, 4, 0), "a warp starts 4 B into a sector and so takes 5 sectors instead of 4");
+    expect_advice(global, strided(GPUPERF_OP_LOAD, 4, 4, 4, 0),
+                  "a warp starts 4 B into a sector and so takes 5 sectors instead of 4");
     expect_advice(global, strided(GPUPERF_OP_LOAD, 4, 0, 128, 0), "lanes lie 128 B apart and move 4 B each, so 12.5%");
-    expect_advice(global, EXPRESSION(.index = "threadIdx.x / 4 * 100 + threadIdx.x % 4"), "a warp takes 8 sectors where 4");
+    expect_advice(global, EXPRESSION(.index = "threadIdx.x / 4 * 100 + threadIdx.x % 4"),
+                  "a warp takes 8 sectors where 4");
     expect_advice(global, strided(GPUPERF_OP_LOAD, 16, 0, 16, 0), "");
 }

@@ -10,7 +10,8 @@ struct found {
 static struct found search(const char *device, const gpuperf_layout_query *query)
 {
     struct found found;
-    OK(gpuperf_layout_search(gpu(device), query, found.items, sizeof found.items[0], LENGTH(found.items), &found.count, ERR));
+    OK(gpuperf_layout_search(gpu(device), query, found.items, sizeof found.items[0], LENGTH(found.items), &found.count,
+                             ERR));
     return found;
 }
 
@@ -49,14 +50,16 @@ TEST(a_float_transpose_gets_a_free_swizzle_and_then_one_column_of_padding)
 /* Rows are stored 16 bytes a thread, and read by ldmatrix in blocks of 16 x 16. */
 #define GEMM_TILE(layout_)                                                                                             \
     {                                                                                                                  \
-        CUTE(.op = GPUPERF_OP_STORE, .element_bytes = 2, .width_bytes = 16, .layout = layout_, .threads = "(32,4):(4,1)"), \
+        CUTE(.op = GPUPERF_OP_STORE, .element_bytes = 2, .width_bytes = 16, .layout = layout_,                         \
+             .threads = "(32,4):(4,1)"),                                                                               \
             CUTE(.op = GPUPERF_OP_LDMATRIX_X4, .element_bytes = 2, .layout = layout_, .threads = "(16,2)")             \
     }
 
 TEST(a_64_wide_half_tile_under_ldmatrix_gets_swizzle_3_3_3)
 {
     const gpuperf_pattern *accesses[] = {
-        CUTE(.op = GPUPERF_OP_STORE, .element_bytes = 2, .width_bytes = 16, .layout = "(128,64):(64,1)", .threads = "(16,8):(8,1)"),
+        CUTE(.op = GPUPERF_OP_STORE, .element_bytes = 2, .width_bytes = 16, .layout = "(128,64):(64,1)",
+             .threads = "(16,8):(8,1)"),
         CUTE(.op = GPUPERF_OP_LDMATRIX_X4, .element_bytes = 2, .layout = "(128,64):(64,1)", .threads = "(16,2)")};
     struct found found = search("sm_80", QUERY(accesses, .copies = 3));
     ck_assert_str_eq(spelt(&found.items[0], GPUPERF_SPELLING_CUTE), "Sw<3,3,3> o _0 o (_128,_64):(_64,_1)");
@@ -65,7 +68,9 @@ TEST(a_64_wide_half_tile_under_ldmatrix_gets_swizzle_3_3_3)
     /* 164 KiB hold three blocks of 48 + 1 KiB, and two of 54 + 1. */
     ck_assert_uint_eq(found.items[0].blocks_per_sm, 3);
     ck_assert_uint_eq(found.items[1].blocks_lost, 1);
-    gpuperf_layout_query with_kernel = *QUERY(accesses, .copies = 3, .kernel = KERNEL(.registers = 128), .launch = SIZED(gpuperf_launch, .threads = 256, .dynamic_shared_bytes = 49152));
+    gpuperf_layout_query with_kernel =
+        *QUERY(accesses, .copies = 3, .kernel = KERNEL(.registers = 128),
+               .launch = SIZED(gpuperf_launch, .threads = 256, .dynamic_shared_bytes = 49152));
     ck_assert_uint_eq(search("sm_80", &with_kernel).items[1].blocks_lost, 0); /* registers allow only two anyway */
     ck_assert_uint_eq(search("sm_90", QUERY(accesses, .copies = 1)).items[0].tma_swizzle_bytes, 128);
 }
@@ -73,10 +78,12 @@ TEST(a_64_wide_half_tile_under_ldmatrix_gets_swizzle_3_3_3)
 TEST(reads_of_16_bytes_get_a_layout_without_conflicts_on_cdna)
 {
     static const char *const LAYOUTS[] = {"(64,32):(32,1)", "(64,64):(64,1)", "(64,128):(128,1)"};
-    static const char *const WRITERS[] = {"(16,4):(4,1)", "(8,8):(8,1)", "(4,16):(16,1)"}, *const READERS[] = {"(16,4)", "(32,2)"};
+    static const char *const WRITERS[] = {"(16,4):(4,1)", "(8,8):(8,1)", "(4,16):(16,1)"}, *const READERS[] = {
+                                                                                               "(16,4)", "(32,2)"};
     for (size_t i = 0; i < 12; i++) {
         const gpuperf_pattern *accesses[] = {
-            CUTE(.op = GPUPERF_OP_STORE, .element_bytes = 2, .width_bytes = 16, .layout = LAYOUTS[i % 3], .threads = WRITERS[i % 3]),
+            CUTE(.op = GPUPERF_OP_STORE, .element_bytes = 2, .width_bytes = 16, .layout = LAYOUTS[i % 3],
+                 .threads = WRITERS[i % 3]),
             CUTE(.element_bytes = 2, .width_bytes = 16, .layout = LAYOUTS[i % 3], .threads = READERS[i / 3 % 2])};
         const char *device = i < 6 ? "gfx942" : "gfx950";
         struct found found = search(device, QUERY(accesses, .copies = 1));
@@ -109,18 +116,27 @@ TEST(a_tile_that_a_descriptor_touches_gets_only_what_that_expresses)
     const gpuperf_pattern *transpose[] = TRANSPOSE(32);
     found = search("sm_90", QUERY(transpose, .flags = GPUPERF_TOUCHER_TMA));
     ck_assert_uint_eq(found.items[0].conflicts, 32 * 3); /* whole chunks of 4 floats move, so it stays 4-way */
-    FAILS(gpuperf_layout_search(gpu("sm_80"), QUERY(transpose, .flags = GPUPERF_TOUCHER_TMA), NULL, 0, 0, NULL, ERR), UNSUPPORTED, "sm_80 has no TMA");
-    FAILS(gpuperf_layout_search(gpu("sm_120"), QUERY(transpose, .flags = GPUPERF_TOUCHER_TCGEN05), NULL, 0, 0, NULL, ERR), UNSUPPORTED, "no tcgen05");
-    FAILS(gpuperf_layout_search(gpu("sm_100"), SIZED(gpuperf_layout_query, .flags = GPUPERF_TOUCHER_TCGEN05, .rows = 12, .columns = 32), NULL, 0, 0, NULL, ERR), UNSUPPORTED, "in eights");
+    FAILS(gpuperf_layout_search(gpu("sm_80"), QUERY(transpose, .flags = GPUPERF_TOUCHER_TMA), NULL, 0, 0, NULL, ERR),
+          UNSUPPORTED, "sm_80 has no TMA");
+    FAILS(
+        gpuperf_layout_search(gpu("sm_120"), QUERY(transpose, .flags = GPUPERF_TOUCHER_TCGEN05), NULL, 0, 0, NULL, ERR),
+        UNSUPPORTED, "no tcgen05");
+    FAILS(gpuperf_layout_search(
+              gpu("sm_100"), SIZED(gpuperf_layout_query, .flags = GPUPERF_TOUCHER_TCGEN05, .rows = 12, .columns = 32),
+              NULL, 0, 0, NULL, ERR),
+          UNSUPPORTED, "in eights");
 }
 
 TEST(bad_searches_are_refused)
 {
     const gpuperf_pattern *accesses[] = TRANSPOSE(32), *missing[] = {NULL};
     const gpuperf_device *device = gpu("sm_80");
-    FAILS(gpuperf_layout_search(device, QUERY(accesses, .rows = 16, .columns = 32), NULL, 0, 0, NULL, ERR), ARGUMENT, "row 16, column 0, which is outside");
-    FAILS(gpuperf_layout_search(device, QUERY(accesses, .rows = 1 << 20, .columns = 32), NULL, 0, 0, NULL, ERR), LIMIT, "16 MiB");
-    FAILS(gpuperf_layout_search(device, QUERY(accesses, .element_bytes = 3), NULL, 0, 0, NULL, ERR), ARGUMENT, "power of two");
+    FAILS(gpuperf_layout_search(device, QUERY(accesses, .rows = 16, .columns = 32), NULL, 0, 0, NULL, ERR), ARGUMENT,
+          "row 16, column 0, which is outside");
+    FAILS(gpuperf_layout_search(device, QUERY(accesses, .rows = 1 << 20, .columns = 32), NULL, 0, 0, NULL, ERR), LIMIT,
+          "16 MiB");
+    FAILS(gpuperf_layout_search(device, QUERY(accesses, .element_bytes = 3), NULL, 0, 0, NULL, ERR), ARGUMENT,
+          "power of two");
     FAILS(gpuperf_layout_search(device, QUERY(missing, .rows = 1), NULL, 0, 0, NULL, ERR), ARGUMENT, "NULL");
 }
 
@@ -130,14 +146,18 @@ static gpuperf_pattern *random_access(uint64_t *seed, const gpuperf_layout_query
     uint32_t width_bytes = tile->element_bytes << random_in(seed, 0, 4), across = 1U << random_in(seed, 0, 3);
     while (width_bytes > 16 || tile->columns * tile->element_bytes % width_bytes)
         width_bytes /= 2;
-    uint32_t vectors = tile->columns * tile->element_bytes / width_bytes, down = random_in(seed, 1, 4), along = random_in(seed, 1, 2);
+    uint32_t vectors = tile->columns * tile->element_bytes / width_bytes, down = random_in(seed, 1, 4),
+             along = random_in(seed, 1, 2);
     uint64_t addresses[128];
     for (uint32_t i = 0; i < LENGTH(addresses); i++) {
-        uint32_t row = i % warp_size / across * down % tile->rows, vector = (i % across * along + i / warp_size) % vectors;
+        uint32_t row = i % warp_size / across * down % tile->rows,
+                 vector = (i % across * along + i / warp_size) % vectors;
         addresses[i] = (uint64_t)(row * vectors + vector) * width_bytes;
     }
     gpuperf_pattern *pattern;
-    OK(gpuperf_pattern_create(SIZED(gpuperf_lanes, .op = (gpuperf_op)random_in(seed, 0, 1), .width_bytes = width_bytes, .threads = LENGTH(addresses), .addresses = addresses), &pattern, ERR));
+    OK(gpuperf_pattern_create(SIZED(gpuperf_lanes, .op = (gpuperf_op)random_in(seed, 0, 1), .width_bytes = width_bytes,
+                                    .threads = LENGTH(addresses), .addresses = addresses),
+                              &pattern, ERR));
     return pattern;
 }
 
@@ -145,9 +165,13 @@ static gpuperf_pattern *random_access(uint64_t *seed, const gpuperf_layout_query
 static void check_spellings(const gpuperf_layout *layout)
 {
     char loops[200];
-    (void)snprintf(loops, sizeof loops, "for (int column = 0; column < %u; column++) int row = threadIdx.x;", layout->columns);
-    const uint64_t *by_c = lanes_of(EXPRESSION(.index = spelt(layout, GPUPERF_SPELLING_C), .code = loops, .block = {layout->rows}, .element_bytes = 1)).addresses;
-    const uint64_t *by_cute = lanes_of(CUTE(.layout = spelt(layout, GPUPERF_SPELLING_CUTE), .element_bytes = 1, .width_bytes = 1)).addresses;
+    (void)snprintf(loops, sizeof loops, "for (int column = 0; column < %u; column++) int row = threadIdx.x;",
+                   layout->columns);
+    const uint64_t *by_c = lanes_of(EXPRESSION(.index = spelt(layout, GPUPERF_SPELLING_C), .code = loops,
+                                               .block = {layout->rows}, .element_bytes = 1))
+                               .addresses;
+    const uint64_t *by_cute =
+        lanes_of(CUTE(.layout = spelt(layout, GPUPERF_SPELLING_CUTE), .element_bytes = 1, .width_bytes = 1)).addresses;
     uint32_t bases[32];
     size_t basis_count = 0, room = layout->bytes / layout->element_bytes;
     if (!layout->extra_bytes)
@@ -161,7 +185,8 @@ static void check_spellings(const gpuperf_layout *layout)
         taken[offset] = true;
         for (size_t bit = 0; bit < basis_count; bit++)
             element ^= offset >> bit & 1 ? bases[bit] : 0;
-        EXPECT(!basis_count || element == row * layout->columns + column, "the bases of %s", spelt(layout, GPUPERF_SPELLING_C));
+        EXPECT(!basis_count || element == row * layout->columns + column, "the bases of %s",
+               spelt(layout, GPUPERF_SPELLING_C));
     }
     /* A CuTe pattern sorts each thread's values, so its rows are compared as sets. */
     for (uint32_t row = 0; row < layout->rows; row++) {
@@ -181,9 +206,14 @@ TEST(every_layout_that_a_search_gives_keeps_its_claims)
         const char *device = DEVICES[round % 4];
         const gpuperf_pattern *accesses[3];
         const uint32_t repeats[] = {1, 2, 5};
-        gpuperf_layout_query query = {sizeof query, .element_bytes = 1U << random_in(&seed, 0, 3), .rows = 8 * random_in(&seed, 1, 8),
-                                      .columns = random_in(&seed, 0, 2) ? 8U << random_in(&seed, 0, 4) : random_in(&seed, 1, 100),
-                                      .access_count = random_in(&seed, 1, 3), .accesses = accesses, .repeats = repeats};
+        gpuperf_layout_query query = {sizeof query,
+                                      .element_bytes = 1U << random_in(&seed, 0, 3),
+                                      .rows = 8 * random_in(&seed, 1, 8),
+                                      .columns = random_in(&seed, 0, 2) ? 8U << random_in(&seed, 0, 4)
+                                                                        : random_in(&seed, 1, 100),
+                                      .access_count = random_in(&seed, 1, 3),
+                                      .accesses = accesses,
+                                      .repeats = repeats};
         query.flags = round % 8 == 1 && query.columns * query.element_bytes % 16 == 0 ? GPUPERF_TOUCHER_WGMMA : 0;
         for (size_t i = 0; i < query.access_count; i++)
             accesses[i] = kept_pattern(random_access(&seed, &query, round % 4 < 2 ? 32 : 64));
@@ -191,12 +221,15 @@ TEST(every_layout_that_a_search_gives_keeps_its_claims)
         for (const gpuperf_layout *layout = found.items; layout < found.items + found.count; layout++) {
             uint64_t wavefronts = 0, conflicts = 0;
             for (size_t i = 0; i < query.access_count; i++) {
-                gpuperf_banks banks = banks_of(device, through(accesses[i], layout)); /* which refuses a broken vector */
+                gpuperf_banks banks =
+                    banks_of(device, through(accesses[i], layout)); /* which refuses a broken vector */
                 wavefronts += repeats[i] * banks.wavefronts;
                 conflicts += repeats[i] * banks.conflicts;
             }
             EXPECT(wavefronts == layout->wavefronts && conflicts == layout->conflicts, "round %u", round);
-            EXPECT(layout == found.items || layout[-1].wavefronts < wavefronts || (layout[-1].wavefronts == wavefronts && layout[-1].bytes <= layout->bytes), "round %u", round);
+            EXPECT(layout == found.items || layout[-1].wavefronts < wavefronts ||
+                       (layout[-1].wavefronts == wavefronts && layout[-1].bytes <= layout->bytes),
+                   "round %u", round);
             check_spellings(layout);
             kinds |= 1U << layout->kind;
         }

@@ -80,7 +80,9 @@ def kernels(folder):
 
     timed = [json.loads(line) for line in run(*command("timed")).splitlines()]
     counted = profile(KERNEL_METRICS, *command("once"), flush=True)
-    return [own | {name: round(value) for name, value in counts.items()} for own, counts in zip(timed, counted, strict=True)]
+    return [
+        own | {name: round(value) for name, value in counts.items()} for own, counts in zip(timed, counted, strict=True)
+    ]
 
 
 TABLES = {table.__name__: table for table in (device, shared, copies, sectors, kernels)}

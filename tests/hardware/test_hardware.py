@@ -1,8 +1,42 @@
 """The library against GPUs: those recorded in measurements/, and the local one where there is one."""
 
+import json
+import shutil
+from pathlib import Path
+
+import measure
 import pytest
 
 import gpuperf as gp
+
+RECORDED = Path(__file__).resolve().parents[2] / "measurements"
+LACKING = [tool for tool in ("nvidia-smi", "nvcc", "ncu") if not shutil.which(tool)]
+LOCAL = pytest.param(
+    "local", marks=pytest.mark.skipif(bool(LACKING), reason="a local GPU, with nvcc and ncu, is needed")
+)
+
+
+class Measured:
+    """One GPU's tables: read from measurements/, or taken from the local GPU when first asked for."""
+
+    def __init__(self, folder, is_live):
+        self.folder, self.is_live = folder, is_live
+        self.gpu = gp.device(self["device"][0]["driver_name"])
+
+    def __getitem__(self, table):
+        path = self.folder / f"{table}.jsonl"
+        if self.is_live and not path.exists():
+            measure.write(path, measure.TABLES[table](self.folder))
+        if not path.exists():
+            pytest.skip(f"{table} was not measured on {self.folder.name}")
+        return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@pytest.fixture(scope="session", params=[*sorted(path.parent.name for path in RECORDED.glob("*/device.jsonl")), LOCAL])
+def measured(request, tmp_path_factory):
+    if request.param != "local":
+        return Measured(RECORDED / request.param, is_live=False)
+    return Measured(tmp_path_factory.mktemp("gpu"), is_live=True)
 
 
 def of_kind(measured, kind):
@@ -18,9 +52,8 @@ def pattern_of(case):
 def test_facts_are_the_drivers(measured):
     [facts] = of_kind(measured, "facts")
     for key, value in facts.items():
-        if key != "kind":
-            tolerance = 0.001 if key in ("memory.capacity", "memory.bandwidth") else 0
-            assert measured.gpu.get(key, 0) == pytest.approx(value, rel=tolerance, abs=0), key
+        wanted = pytest.approx(value, rel=0.001) if key in ("memory.capacity", "memory.bandwidth") else value
+        assert key == "kind" or measured.gpu.get(key, 0) == wanted, key
 
 
 def test_latencies_are_the_measured_ones(measured):

@@ -137,8 +137,8 @@ def vector_width(
 ) -> Vector:
     """The widest vector that a thread's elements can be moved in. 0 means that something sets no limit.
 
-    `address` is the array's, or just its alignment. `mask_bound` is the n of a mask `index < n`. With `triton`, all that
-    is known of the address, the stride and the bound is whether 16 divides them.
+    `address` is the array's, or just its alignment. `mask_bound` is the n of a mask `index < n`. With `triton`, all
+    that is known of the address, the stride and the bound is whether 16 divides them.
     """
     run = struct(
         _abi.Run,

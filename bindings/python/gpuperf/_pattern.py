@@ -32,8 +32,9 @@ def op_id(op: str) -> int:
 class Pattern:
     """One instruction's byte addresses, a thread each, where None is an inactive lane. Threads fill warps in order.
 
-    `width` is bytes per lane: by default 4, or the only width that `op` has. `op` is load, store, atomic, ldmatrix.x1,
-    .x2 or .x4, stmatrix likewise, cp.async.ca or cp.async.cg. `source_addresses` are the global side of a cp.async.
+    `width` is bytes per lane: by default 4, or the only width that `op` has. `op` is load, store, atomic, atomic.cas,
+    .inc or .loop, ldmatrix.x1, .x2 or .x4, stmatrix likewise, cp.async.ca or cp.async.cg. `source_addresses` are the
+    global side of a cp.async.
     """
 
     def __init__(
@@ -137,7 +138,8 @@ class Pattern:
         """A CuTe layout as CuTe prints it, such as "Sw<3,3,3> o _0 o (_8,_64):(_64,_1)", and the threads that touch it.
 
         Those are `threads` and `values` as make_tiled_copy() takes them, or a TiledLayout_TV and its Tiler_MN. With
-        neither, the layout's first mode is the thread. `width` is by default the widest that each thread's values allow.
+        neither, the layout's first mode is the thread. `width` is by default the widest that each thread's values
+        allow.
         """
         texts = {"layout": layout, "threads": threads, "values": values, "thread_values": thread_values, "tiler": tiler}
         raw = struct(_abi.Cute, **texts, warp_size=warp_size)

@@ -49,8 +49,8 @@ struct Operands {
     X(C4, "atomic.cas", 4, "atom.shared.cas.b32 %0, [%4], %1, %2;")                                                    \
     X(C8, "atomic.cas", 8, WIDE("atom.shared.cas.b64 p, [%4], p, q;"))                                                 \
     X(I4, "atomic.inc", 4, "red.shared.add.u32 [%4], 1;")                                                              \
-    X(F4, "atomic.loop", 4, "{.reg .f32 f; cvt.rn.f32.u32 f, %1; red.shared.add.f32 [%4], f;}") \
-    X(F8, "atomic.loop", 8, "{.reg .f64 f; cvt.rn.f64.u32 f, %1; red.shared.add.f64 [%4], f;}") \
+    X(F4, "atomic.loop", 4, "{.reg .f32 f; cvt.rn.f32.u32 f, %1; red.shared.add.f32 [%4], f;}")                        \
+    X(F8, "atomic.loop", 8, "{.reg .f64 f; cvt.rn.f64.u32 f, %1; red.shared.add.f64 [%4], f;}")                        \
     X(M1, "ldmatrix.x1", 16, "ldmatrix" MATRIX ".x1.shared.b16 {%0}, [%4];")                                           \
     X(M2, "ldmatrix.x2", 16, "ldmatrix" MATRIX ".x2.shared.b16 {%0, %1}, [%4];")                                       \
     X(M4, "ldmatrix.x4", 16, "ldmatrix" MATRIX ".x4.shared.b16 {%0, %1, %2, %3}, [%4];")                               \

@@ -113,8 +113,9 @@ static void print_clusters(const cudaDeviceProp &gpu)
             CHECK(cudaOccupancyMaxActiveClusters(&clusters, kernel, &launch));
             CHECK(cudaMemset(census, 0, sizeof *census));
             CHECK(cudaLaunchKernelEx(&launch, kernel, census, nullptr));
-            std::printf(R"({"kind":"clusters","threads":128,"shared":%u,"blocks":%u,"driver":%d,"seen_per_sm":%d})" "\n", shared,
-                        blocks, clusters, fetch(&census->most));
+            std::printf(R"({"kind":"clusters","threads":128,"shared":%u,"blocks":%u,"driver":%d,"seen_per_sm":%d})"
+                        "\n",
+                        shared, blocks, clusters, fetch(&census->most));
         }
     }
 }

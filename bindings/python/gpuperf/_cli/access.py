@@ -120,7 +120,7 @@ def make_pattern(arguments: argparse.Namespace, gpu: Device, form: str, value: A
     warp_size = arguments.warp_size or gpu["sm.warp_size"]
     try:
         if form == "index":
-            names = {"constants": dict(arguments.let), "loops": dict(getattr(arguments, "for"))}
+            names: dict[str, Any] = {"constants": dict(arguments.let), "loops": dict(getattr(arguments, "for"))}
             return Pattern.expression(value, block=arguments.block, warp_size=warp_size, **names, **own)
         if form == "stride":
             threads = math.prod(arguments.block) if arguments.block else warp_size

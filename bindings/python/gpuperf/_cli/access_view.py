@@ -42,11 +42,15 @@ class Study:
         requests = units.counted(cost.requests, "request")
         if isinstance(cost, Coalescing):
             return (
-                f"{what}: {units.counted(cost.sectors, 'sector')} in {units.counted(cost.lines, 'line')} for {requests} "
+                f"{what}: {units.counted(cost.sectors, 'sector')} in {units.counted(cost.lines, 'line')} for "
+                f"{requests} "
                 f"(ideal {cost.ideal_sectors:,}); {cost.bytes_moved:,} B moved to use {cost.bytes_used:,} B"
             )
         verdict = f"{cost.worst_ways}-way bank conflict" if cost.conflicts else "no bank conflicts"
-        return f"{what}: {verdict}; {units.counted(cost.wavefronts, 'wavefront')} for {requests} (ideal {cost.ideal_wavefronts:,})"
+        return (
+            f"{what}: {verdict}; {units.counted(cost.wavefronts, 'wavefront')} for {requests} (ideal "
+            f"{cost.ideal_wavefronts:,})"
+        )
 
     def rows(self, gpu: Device) -> list[list[Lane]]:
         """The lanes of each wavefront, or of each cache line."""
@@ -98,7 +102,8 @@ def describe_access(report: Report, gpu: Device, study: Study) -> None:
         rows = study.footprint.dram_rows
         opened = f", and opens about {units.counted(rows, 'row')} (a heuristic)" if rows else ""
         report.say(
-            f"DRAM moves {study.footprint.dram_bytes:,} B for {study.footprint.distinct_bytes:,} distinct bytes{opened}."
+            f"DRAM moves {study.footprint.dram_bytes:,} B for {study.footprint.distinct_bytes:,} distinct "
+            f"bytes{opened}."
         )
     if stops := [stop for stop in study.vector.stops if stop in ("alignment", "mask")]:
         report.say(f"Only the {units.listed(stops)} keeps it from being wider than {study.vector.width_bytes} B.")
@@ -185,10 +190,9 @@ def draw_access(axes: "Axes", gpu: Device, study: Study) -> None:
         xticks=range(0, extent + 1, 4 if shared else gpu["memory.sector"]),
     )
     axes.set_yticks(range(0, len(rows), max(1, len(rows) // 8)))
-    axes.set_xlabel(
-        "bank (red: a wavefront that a conflict adds)" if shared else "byte in the line (pale: moved and not used)"
-    )
-    axes.set_ylabel(f"{'wavefront' if shared else 'line'} of request {study.request}")
+    across = "bank (red: a wavefront that a conflict adds)" if shared else "byte (pale: moved and not used)"
+    axes.set_xlabel(f"request {study.request}, by {across}")
+    axes.set_ylabel("wavefront" if shared else "line")
     axes.set_title(study.headline(gpu), fontsize=10, loc="left", wrap=True)
 
 
