@@ -24,7 +24,7 @@ foreach(path IN LISTS paths)
     string(APPEND names "\"${aliases}\", ")
   endif()
   set(is_template false)
-  if(text MATCHES "\n    template: true")
+  if(text MATCHES "\n    template: true" OR path MATCHES "^calibration/")
     set(is_template true)
   endif()
 

@@ -14,6 +14,7 @@ set_target_properties(gpuperf_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_
 target_include_directories(gpuperf_objects PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 # Without fused multiply-adds, results are the same on every processor.
 target_compile_options(gpuperf_objects PRIVATE -Wconversion -Wmissing-prototypes -ffp-contract=off -fno-math-errno
+  -fno-trapping-math
   $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 target_link_libraries(gpuperf_objects PRIVATE PkgConfig::GPUPERF_YAML)
 

@@ -93,5 +93,21 @@ GPUPERF_API gpuperf_status gpuperf_device_facts(const gpuperf_device *device, gp
 GPUPERF_API gpuperf_status gpuperf_device_write(const gpuperf_device *device, char *buffer, size_t capacity,
                                                 size_t *needed, gpuperf_error *error);
 
+/** A fitted constant of a time model. Its key in a device file is `calibration.<subject>.<name>`. */
+typedef struct gpuperf_constant {
+    uint32_t size;       /**< sizeof this struct. */
+    uint32_t is_factor;  /**< 1 if it multiplies the constant of that name in the subject's model. */
+    const char *subject; /**< A model, such as `gemm`, or one of its cases, such as `gemm.sparse`. */
+    const char *name;    /**< With its unit, if it has one. */
+    double start;        /**< Where a fit starts. */
+    double least;        /**< Of its range. */
+    double most;         /**< Of its range. */
+} gpuperf_constant;
+/** Defaults. */
+#define GPUPERF_CONSTANT_INIT GPUPERF_INIT(gpuperf_constant)
+
+/** Lists the constants of this version's time models. Their names may change with `calibration.version`. */
+GPUPERF_API gpuperf_status gpuperf_constant_list(gpuperf_constant *constants, size_t stride, size_t capacity, size_t *needed, gpuperf_error *error);
+
 GPUPERF_END_DECLS
 #endif

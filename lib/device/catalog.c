@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+#define CONSTANTS_PREFIX "calibration-"
+
 static const entry_list NO_ENTRIES = {0};
 
 /* Built-in files are parsed when first needed, and kept for the length of one call. */
@@ -83,20 +85,57 @@ static gpuperf_status fail_too_deep(const struct entry *lineage, gpuperf_error *
                    MAX_INHERITANCE_DEPTH);
 }
 
+/* Appends devices/calibration/calibration-<name>.yaml, after those that it borrows from, as more entries of `owner`. */
+static gpuperf_status add_constants(struct resolver *resolver, const char *name, const struct entry *owner, entry_list *all)
+{
+    char id[2 * MAX_ID_BYTES];
+    struct text text = text_over(id, sizeof id);
+    struct entry constants;
+    gpuperf_priv_text_print(&text, CONSTANTS_PREFIX "%s", name);
+    TRY(find_entry(resolver, id, &(size_t){0}, &constants));
+    if (!constants.id)
+        return GPUPERF_OK;
+    if (constants.parentage == PARENT_NAMED)
+        TRY(add_constants(resolver, constants.based_on + strlen(CONSTANTS_PREFIX), owner, all));
+    constants.id = owner->id;
+    constants.place = owner->place;
+    return ARRAY_PUSH(*all, constants) ? GPUPERF_OK : FAIL_MEMORY(resolver->error);
+}
+
+/* Every device starts from the constants that hold for any, and each built-in entry brings its own. */
+static gpuperf_status weave_constants(struct resolver *resolver, const struct entry *lineage, size_t count, size_t built_in, entry_list *all)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0)
+            TRY(add_constants(resolver, "any", &lineage[i], all));
+        if (!ARRAY_PUSH(*all, lineage[i]))
+            return FAIL_MEMORY(resolver->error);
+        if (i < built_in)
+            TRY(add_constants(resolver, lineage[i].id, &lineage[i], all));
+    }
+    return GPUPERF_OK;
+}
+
 static gpuperf_status resolve(struct resolver *resolver, const char *id, gpuperf_device **device)
 {
     struct entry lineage[MAX_INHERITANCE_DEPTH];
     struct entry next;
-    size_t first = MAX_INHERITANCE_DEPTH;
+    size_t first = MAX_INHERITANCE_DEPTH, built_in = 0;
     size_t layer = resolver->entries->count;
     TRY(find_entry(resolver, id, &layer, &next));
     while (next.id) {
         if (first == 0)
             return fail_too_deep(lineage, resolver->error);
         lineage[--first] = next;
+        built_in = layer == SIZE_MAX ? built_in + 1 : 0;
         TRY(find_parent(resolver, &lineage[first], &layer, &next));
     }
-    return gpuperf_priv_device_build(NULL, lineage + first, MAX_INHERITANCE_DEPTH - first, device, resolver->error);
+    entry_list all = {0};
+    gpuperf_status status = weave_constants(resolver, lineage + first, MAX_INHERITANCE_DEPTH - first, built_in, &all);
+    if (status == GPUPERF_OK)
+        status = gpuperf_priv_device_build(NULL, all.items, all.count, device, resolver->error);
+    free(all.items);
+    return status;
 }
 
 static gpuperf_status open_id(const entry_list *entries, const char *id, gpuperf_device **device, gpuperf_error *error)

@@ -4,6 +4,8 @@
 
 #include "base/cpu.h"
 #include "device/entry.h"
+#include "device/machine.h"
+#include "device/rates.h"
 #include "device/rules.h"
 #include "device/sm.h"
 
@@ -11,6 +13,9 @@ struct gpuperf_device {
     struct sm sm;
     enum cpu_level cpu;
     struct bank_rule bank_rules[INSTRUCTION_COUNT];
+    struct machine machine;
+    struct rates rates;
+    struct constants constants;
     char id[MAX_ID_BYTES + 1];
     struct fact facts[FACT_COUNT];
     struct arena arena;

@@ -17,6 +17,7 @@
     ONE(GENERATION, "generation", TEXT) \
     ONE(PRELIMINARY, "preliminary", FLAG) \
     ONE(NOTES, "notes", OWN TEXT) \
+    ONE(CALIBRATION_MEASURED, "calibration.measured", OWN TEXTS) \
     ONE(SOURCES, "sources", TEXTS) \
     \
     ONE(SM_COUNT, "sm.count", INTEGER(1, 65536)) \
@@ -88,6 +89,13 @@
     ONE(TENSOR_AT_VECTOR_CLOCK, "tensor.at_vector_clock", FORMATS) \
     ONE(TENSOR_FNUZ, "tensor.fp8_is_fnuz", FLAG) \
     ONE(TENSOR_SCALE, "tensor.scale", NUMBER(0.001, 1000)) \
+    EACH(MMA_WMMA, "mma.wmma.*", RATES, SHAPES) \
+    EACH(MMA_SYNC, "mma.sync.*", RATES, SHAPES) \
+    EACH(MMA_SYNC_SPARSE, "mma.sync_sparse.*", RATES, SHAPES) \
+    EACH(MMA_WGMMA, "mma.wgmma.*", RATES, SHAPES) \
+    EACH(MMA_TCGEN05, "mma.tcgen05.*", RATES, SHAPES) \
+    EACH(MMA_MFMA, "mma.mfma.*", RATES, SHAPES) \
+    EACH(MMA_AMD_WMMA, "mma.amd_wmma.*", RATES, SHAPES) \
     EACH(PEAK_BEST, "peak.*.best", RATES, PEAK) \
     EACH(PEAK_VECTOR, "peak.*.vector", RATES, PEAK) \
     EACH(PEAK_TENSOR, "peak.*.tensor", RATES, PEAK) \
@@ -108,7 +116,36 @@
     EACH(RULE_WAVEFRONTS, "banks.*.wavefronts", INSTRUCTIONS, INTEGER(1, 16)) \
     EACH(RULE_LOOP, "banks.*.loop", INSTRUCTIONS, FLAG) \
     EACH(RULE_SOURCE, "banks.*.source", INSTRUCTIONS, FLAG) \
-    EACH(RULE_ASSUMED, "banks.*.assumed", INSTRUCTIONS, FLAG)
+    EACH(RULE_ASSUMED, "banks.*.assumed", INSTRUCTIONS, FLAG) \
+    \
+    ONE(CALIBRATION_VERSION, "calibration.version", INTEGER(1, 1e6)) \
+    ONE(CALIBRATION_RELATED, "calibration.related", TEXTS) \
+    EACH(GEMM_CONSTANT, "calibration.gemm.*", GEMM, NUMBER(0, 1e6)) \
+    EACH(PREFILL_CONSTANT, "calibration.prefill.*", PREFILL, NUMBER(0, 1e6)) \
+    EACH(DECODE_CONSTANT, "calibration.decode.*", DECODE, NUMBER(0, 1e6)) \
+    EACH(ELEMENTWISE_CONSTANT, "calibration.elementwise.*", ELEMENTWISE, NUMBER(0, 1e6)) \
+    EACH(LINK_CONSTANT, "calibration.link.*", LINK, NUMBER(0, 1e6)) \
+    EACH(PCIE_CONSTANT, "calibration.pcie.*", PCIE, NUMBER(0, 1e6)) \
+    EACH(TRANSFER_CONSTANT, "calibration.transfer.*", TRANSFER, NUMBER(0, 1e6)) \
+    EACH(KERNEL_CONSTANT, "calibration.kernel.*", KERNEL, NUMBER(0, 1e6)) \
+    EACH(TILE_CONSTANT, "calibration.tile.*", TILE, NUMBER(0, 1e6)) \
+    EACH(GEMM_FP64_FACTOR, "calibration.gemm.fp64.*", GEMM, FACTOR) \
+    EACH(GEMM_FP32_FACTOR, "calibration.gemm.fp32.*", GEMM, FACTOR) \
+    EACH(GEMM_TF32_FACTOR, "calibration.gemm.tf32.*", GEMM, FACTOR) \
+    EACH(GEMM_BYTE_FACTOR, "calibration.gemm.byte.*", GEMM, FACTOR) \
+    EACH(GEMM_SCALED_FACTOR, "calibration.gemm.scaled.*", GEMM, FACTOR) \
+    EACH(GEMM_FP8_LINEAR_FACTOR, "calibration.gemm.fp8_linear.*", GEMM, FACTOR) \
+    EACH(GEMM_INT8_LINEAR_FACTOR, "calibration.gemm.int8_linear.*", GEMM, FACTOR) \
+    EACH(GEMM_BLOCK_FACTOR, "calibration.gemm.block.*", GEMM, FACTOR) \
+    EACH(GEMM_FP4_FACTOR, "calibration.gemm.fp4.*", GEMM, FACTOR) \
+    EACH(GEMM_WEIGHT_ONLY_FACTOR, "calibration.gemm.weight_only.*", GEMM, FACTOR) \
+    EACH(GEMM_SPARSE_FACTOR, "calibration.gemm.sparse.*", GEMM, FACTOR) \
+    EACH(PREFILL_NARROW_FACTOR, "calibration.prefill.narrow.*", PREFILL, FACTOR) \
+    EACH(PREFILL_BARE_FACTOR, "calibration.prefill.bare.*", PREFILL, FACTOR) \
+    EACH(DECODE_NARROW_FACTOR, "calibration.decode.narrow.*", DECODE, FACTOR) \
+    EACH(DECODE_BARE_FACTOR, "calibration.decode.bare.*", DECODE, FACTOR) \
+    EACH(TILE_VECTOR_FACTOR, "calibration.tile.vector.*", TILE, FACTOR) \
+    EACH(TILE_ATTENTION_FACTOR, "calibration.tile.attention.*", TILE, FACTOR)
 /* clang-format on */
 
 #endif

@@ -8,8 +8,8 @@ const char *const gpuperf_priv_instruction_names[INSTRUCTION_COUNT + 1] = {
     "atomic_cas_8",  "atomic_inc_4",  "atomic_loop_4",  "atomic_loop_8",  "ldmatrix",  "stmatrix",
     "cp_async_ca_4", "cp_async_ca_8", "cp_async_ca_16", "cp_async_cg_16", NULL};
 
-#define MEMBERS_RATES gpuperf_priv_rate_class_names
-#define MEMBERS_INSTRUCTIONS gpuperf_priv_instruction_names
+#define gpuperf_priv_RATES_names gpuperf_priv_rate_class_names
+#define gpuperf_priv_INSTRUCTIONS_names gpuperf_priv_instruction_names
 
 #define RANGED(type_, dimension_, low, high)                                                                           \
     .type = GPUPERF_FACT_##type_, .dimension = GPUPERF_DIMENSION_##dimension_, .smallest = (low), .largest = (high)
@@ -25,13 +25,15 @@ const char *const gpuperf_priv_instruction_names[INSTRUCTION_COUNT + 1] = {
 #define BYTES(low, high) RANGED(INTEGER, BYTES, low, high)
 #define BYTES_LIST(low, high) RANGED(INTEGERS, BYTES, low, high)
 #define POWER_OF_TWO_BYTES(low, high) BYTES(low, high), .power_of_two = true
+#define FACTOR NUMBER(LEAST_FACTOR, 1 / LEAST_FACTOR)
+#define SHAPES TEXTS
 #define QUANTITY(dimension_, low, high) RANGED(NUMBER, dimension_, low, high)
 /* The lower bounds catch a figure whose unit was left out. */
 #define BANDWIDTH QUANTITY(BYTES_PER_SECOND, 1e6, 1e21)
 #define PEAK QUANTITY(FLOPS_PER_SECOND, 1e6, 1e24)
 
 #define ROW_ONE(name, key, kind) {key, NULL, FACT_##name, FACT_##name, kind},
-#define ROW_EACH(name, key, set, kind) {key, MEMBERS_##set, FACT_##name, FACT_##name##_LAST, kind},
+#define ROW_EACH(name, key, set, kind) {key, gpuperf_priv_##set##_names, FACT_##name, FACT_##name##_LAST, kind},
 static const struct key KEYS[] = {DEVICE_KEYS(ROW_ONE, ROW_EACH)};
 
 const struct key *gpuperf_priv_key_of(fact_id fact)

@@ -3,6 +3,7 @@
 #define GPUPERF_LIB_SCHEMA_H
 
 #include "base/suggest.h"
+#include "device/constants.h"
 #include "device/keys.h"
 #include "format/format.h"
 

@@ -1,81 +1,14 @@
-/* Peak = SMs x clock x 2 x multiply-adds per SM and cycle, unless the device file states one. */
+/* Which of a device's peaks some arithmetic runs at. */
 #include "tensor/peak.h"
 
 #include "base/arithmetic.h"
 #include "base/sized.h"
 #include "base/text.h"
 
-/* One way to run a format. */
-struct variant {
-    enum rate_class rate;
-    bool tensor;
-    bool sparse;
-    bool fp16_accumulate;
-};
-
-/* What the units give. 0 if the device has no such unit. */
-static double fma_per_sm_cycle(const gpuperf_device *device, struct variant variant, gpuperf_caveats *caveats)
+static void set_rate(gpuperf_peak *peak, struct rate rate)
 {
-    enum rate_class rate = variant.rate;
-    fact_id fact = (variant.tensor ? FACT_TENSOR_FMA : FACT_VECTOR_FMA) + rate;
-    double fma = fact_number(device, fact, 0);
-    *caveats |= fact_caveats(device, fact);
-    if (!variant.tensor)
-        return fma;
-    if (variant.sparse) {
-        fma = fact_number(device, FACT_TENSOR_SPARSE_FMA + rate,
-                          fact_lists(device, FACT_TENSOR_SPARSE, rate) ? 2 * fma : 0);
-        *caveats |= fact_caveats(device, FACT_TENSOR_SPARSE) | fact_caveats(device, FACT_TENSOR_SPARSE_FMA + rate);
-    }
-    if (variant.fp16_accumulate && !fact_lists(device, FACT_TENSOR_FP16_ACCUMULATE, rate))
-        return 0;
-    if (!variant.fp16_accumulate) {
-        fma /= fact_lists(device, FACT_TENSOR_HALF_RATE, rate) ? 2 : 1;
-        *caveats |= fact_caveats(device, FACT_TENSOR_HALF_RATE);
-    }
-    return fma * fact_number(device, FACT_TENSOR_SCALE, 1);
-}
-
-static double derived_peak(const gpuperf_device *device, struct variant variant, gpuperf_caveats *caveats)
-{
-    fact_id clock = fact_known(device, FACT_CLOCK_VECTOR) ? FACT_CLOCK_VECTOR : FACT_CLOCK_BOOST;
-    if (variant.tensor && fact_known(device, FACT_CLOCK_TENSOR) &&
-        !fact_lists(device, FACT_TENSOR_AT_VECTOR_CLOCK, variant.rate))
-        clock = FACT_CLOCK_TENSOR;
-    *caveats |= fact_caveats(device, clock) | fact_caveats(device, FACT_SM_COUNT);
-    return 2 * fma_per_sm_cycle(device, variant, caveats) * fact_number(device, FACT_SM_COUNT, 0) *
-           fact_number(device, clock, 0);
-}
-
-/* A short `peak:` is that of the faster unit. That unit's other variants keep their ratio; the slower is capped. */
-static double peak_from_best(const gpuperf_device *device, struct variant variant, double best)
-{
-    gpuperf_caveats ignored = 0;
-    double own = fma_per_sm_cycle(device, variant, &ignored);
-    double vector = fma_per_sm_cycle(device, (struct variant){.rate = variant.rate}, &ignored);
-    double tensor = fma_per_sm_cycle(device, (struct variant){.rate = variant.rate, .tensor = true}, &ignored);
-    if (vector == 0 && tensor == 0) {
-        bool usually_vector = variant.rate == RATE_FP64 || variant.rate == RATE_FP32 || variant.rate == RATE_INT32;
-        return variant.tensor != usually_vector && !variant.sparse && !variant.fp16_accumulate ? best : 0;
-    }
-    if (variant.tensor == (tensor > vector))
-        return best * own / max_real(tensor, vector);
-    double derived = derived_peak(device, variant, &ignored);
-    return derived > 0 ? min_real(derived, best) : best * own / max_real(tensor, vector);
-}
-
-static double peak_of(const gpuperf_device *device, struct variant variant, gpuperf_caveats *caveats)
-{
-    static const fact_id STATED_TENSOR[2][2] = {{FACT_PEAK_TENSOR, FACT_PEAK_SPARSE},
-                                                {FACT_PEAK_TENSOR_FP16, FACT_PEAK_SPARSE_FP16}};
-    fact_id stated =
-        (variant.tensor ? STATED_TENSOR[variant.fp16_accumulate][variant.sparse] : FACT_PEAK_VECTOR) + variant.rate;
-    fact_id best = FACT_PEAK_BEST + variant.rate;
-    if (!fact_known(device, stated) && !fact_known(device, best))
-        return derived_peak(device, variant, caveats);
-    *caveats |= fact_caveats(device, fact_known(device, stated) ? stated : best);
-    return fact_known(device, stated) ? fact_number(device, stated, 0)
-                                      : peak_from_best(device, variant, fact_number(device, best, 0));
+    peak->flops_per_second = rate.flops_per_second;
+    peak->caveats |= rate.caveats;
 }
 
 static gpuperf_peak tensor_peak(const gpuperf_device *device, const gpuperf_math *math)
@@ -83,9 +16,9 @@ static gpuperf_peak tensor_peak(const gpuperf_device *device, const gpuperf_math
     const struct format *format = format_of(math->format);
     gpuperf_peak peak = {.format = math->format, .unit = GPUPERF_UNIT_TENSOR, .sparse = math->sparse};
     peak.accumulator = math->accumulator ? math->accumulator : usual_accumulator(format);
-    struct variant variant = {format->rate, true, math->sparse, peak.accumulator == GPUPERF_FORMAT_FP16};
-    if (variant.fp16_accumulate || peak.accumulator == usual_accumulator(format))
-        peak.flops_per_second = peak_of(device, variant, &peak.caveats);
+    bool in_fp16 = peak.accumulator == GPUPERF_FORMAT_FP16;
+    if (in_fp16 || peak.accumulator == usual_accumulator(format))
+        set_rate(&peak, device->rates.tensor[format->rate][math->sparse][in_fp16]);
     return peak;
 }
 
@@ -98,9 +31,9 @@ static gpuperf_peak vector_peak(const gpuperf_device *device, const gpuperf_math
     gpuperf_peak peak = {.format = math->format, .unit = GPUPERF_UNIT_VECTOR};
     peak.accumulator = math->accumulator ? math->accumulator : native;
     if (!math->sparse)
-        peak.flops_per_second = peak_of(device, (struct variant){.rate = format->rate}, &peak.caveats);
+        set_rate(&peak, device->rates.vector[format->rate]);
     if (peak.flops_per_second > 0 && is_half && peak.accumulator == GPUPERF_FORMAT_FP32)
-        peak.flops_per_second = peak_of(device, (struct variant){.rate = RATE_FP32}, &peak.caveats);
+        set_rate(&peak, device->rates.vector[RATE_FP32]);
     else if (peak.accumulator != native)
         peak.flops_per_second = 0;
     return peak;

@@ -101,6 +101,10 @@ class Caveat(IntFlag):
     PRELIMINARY = 2
     ASSUMED = 4
     OTHER_TARGET = 8
+    INHERITED = 16
+    BORROWED = 32
+    EXTRAPOLATED = 64
+    OTHER_MODEL = 128
 
 
 class Dimension(IntEnum):
@@ -227,6 +231,52 @@ class Bound(IntEnum):
     COMPUTE = 1
     MEMORY = 2
     LINK = 3
+    LAUNCH = 4
+    POWER = 5
+    EXPONENTIAL = 6
+    SHARED = 7
+    L2 = 8
+    LATENCY = 9
+    TAIL = 10
+    EXTRA_PASS = 11
+
+
+class LaunchMode(IntEnum):
+    STREAM = 0
+    GRAPH = 1
+    NONE = 2
+
+
+class Cache(IntEnum):
+    COLD = 0
+    WARM = 1
+
+
+class GemmFlag(IntFlag):
+    SPARSE = 1
+    QUANTIZE_INPUT = 2
+
+
+class AttentionFlag(IntFlag):
+    UNMASKED = 1
+    APPEND_KV = 2
+    LATENT = 4
+
+
+class Exchange(IntEnum):
+    ALL_REDUCE = 0
+    ALL_GATHER = 1
+    REDUCE_SCATTER = 2
+    ALL_TO_ALL = 3
+
+
+class Problem(IntEnum):
+    GEMM = 0
+    CONVOLUTION = 1
+    ATTENTION = 2
+    ELEMENTWISE = 3
+    COLLECTIVE = 4
+    TRANSFER = 5
 
 
 class Lanes(c.Structure):
@@ -533,6 +583,27 @@ class Fact(c.Structure):
         ("numbers", c.c_void_p),
         ("texts", c.c_void_p),
         ("key", c.c_char * 64),
+    )
+
+
+class Constant(c.Structure):
+    """gpuperf_constant"""
+
+    size: int
+    is_factor: int
+    subject: bytes | None
+    name: bytes | None
+    start: float
+    least: float
+    most: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("is_factor", c.c_uint32),
+        ("subject", c.c_char_p),
+        ("name", c.c_char_p),
+        ("start", c.c_double),
+        ("least", c.c_double),
+        ("most", c.c_double),
     )
 
 
@@ -1025,6 +1096,223 @@ class Roofline(c.Structure):
     )
 
 
+class Estimate(c.Structure):
+    """gpuperf_estimate"""
+
+    size: int
+    bound: int
+    caveats: int
+    splits: int
+    tile_m: int
+    tile_n: int
+    seconds: float
+    low_seconds: float
+    high_seconds: float
+    floor_seconds: float
+    launch_seconds: float
+    math_seconds: float
+    exponential_seconds: float
+    shared_seconds: float
+    l2_seconds: float
+    dram_seconds: float
+    link_seconds: float
+    latency_seconds: float
+    tail_seconds: float
+    extra_pass_seconds: float
+    flops: float
+    bytes: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("bound", c.c_int32),
+        ("caveats", c.c_uint32),
+        ("splits", c.c_uint32),
+        ("tile_m", c.c_uint32),
+        ("tile_n", c.c_uint32),
+        ("seconds", c.c_double),
+        ("low_seconds", c.c_double),
+        ("high_seconds", c.c_double),
+        ("floor_seconds", c.c_double),
+        ("launch_seconds", c.c_double),
+        ("math_seconds", c.c_double),
+        ("exponential_seconds", c.c_double),
+        ("shared_seconds", c.c_double),
+        ("l2_seconds", c.c_double),
+        ("dram_seconds", c.c_double),
+        ("link_seconds", c.c_double),
+        ("latency_seconds", c.c_double),
+        ("tail_seconds", c.c_double),
+        ("extra_pass_seconds", c.c_double),
+        ("flops", c.c_double),
+        ("bytes", c.c_double),
+    )
+
+
+class Gemm(c.Structure):
+    """gpuperf_gemm"""
+
+    size: int
+    flags: int
+    m: int
+    n: int
+    k: int
+    batch: int
+    format: int
+    weight_format: int
+    output_format: int
+    accumulator: int
+    launch_mode: int
+    cache: int
+    groups: int
+    group_rows: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("m", c.c_uint64),
+        ("n", c.c_uint64),
+        ("k", c.c_uint64),
+        ("batch", c.c_uint64),
+        ("format", c.c_int32),
+        ("weight_format", c.c_int32),
+        ("output_format", c.c_int32),
+        ("accumulator", c.c_int32),
+        ("launch_mode", c.c_int32),
+        ("cache", c.c_int32),
+        ("groups", c.c_uint64),
+        ("group_rows", c.c_void_p),
+    )
+
+
+class Convolution(c.Structure):
+    """gpuperf_convolution"""
+
+    size: int
+    format: int
+    launch_mode: int
+    cache: int
+    batch: int
+    channels: int
+    filters: int
+    groups: int
+    image: Any
+    window: Any
+    stride: Any
+    dilation: Any
+    padding: Any
+    reserved: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("format", c.c_int32),
+        ("launch_mode", c.c_int32),
+        ("cache", c.c_int32),
+        ("batch", c.c_uint32),
+        ("channels", c.c_uint32),
+        ("filters", c.c_uint32),
+        ("groups", c.c_uint32),
+        ("image", c.c_uint32 * 3),
+        ("window", c.c_uint32 * 3),
+        ("stride", c.c_uint32 * 3),
+        ("dilation", c.c_uint32 * 3),
+        ("padding", c.c_uint32 * 3),
+        ("reserved", c.c_uint32),
+    )
+
+
+class Attention(c.Structure):
+    """gpuperf_attention"""
+
+    size: int
+    flags: int
+    batch: int
+    q_heads: int
+    kv_heads: int
+    head_dim: int
+    value_dim: int
+    q_len: int
+    kv_len: int
+    window: int
+    top_k: int
+    format: int
+    kv_format: int
+    launch_mode: int
+    cache: int
+    reserved: int
+    q_lens: Any
+    kv_lens: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("batch", c.c_uint32),
+        ("q_heads", c.c_uint32),
+        ("kv_heads", c.c_uint32),
+        ("head_dim", c.c_uint32),
+        ("value_dim", c.c_uint32),
+        ("q_len", c.c_uint32),
+        ("kv_len", c.c_uint32),
+        ("window", c.c_uint32),
+        ("top_k", c.c_uint32),
+        ("format", c.c_int32),
+        ("kv_format", c.c_int32),
+        ("launch_mode", c.c_int32),
+        ("cache", c.c_int32),
+        ("reserved", c.c_uint32),
+        ("q_lens", c.c_void_p),
+        ("kv_lens", c.c_void_p),
+    )
+
+
+class Elementwise(c.Structure):
+    """gpuperf_elementwise"""
+
+    size: int
+    launch_mode: int
+    cache: int
+    reserved: int
+    bytes_read: float
+    bytes_written: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("launch_mode", c.c_int32),
+        ("cache", c.c_int32),
+        ("reserved", c.c_uint32),
+        ("bytes_read", c.c_double),
+        ("bytes_written", c.c_double),
+    )
+
+
+class Collective(c.Structure):
+    """gpuperf_collective"""
+
+    size: int
+    exchange: int
+    ranks: int
+    ranks_per_node: int
+    bytes: float
+    network_bytes_per_second: float
+    network_latency_seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("exchange", c.c_int32),
+        ("ranks", c.c_uint32),
+        ("ranks_per_node", c.c_uint32),
+        ("bytes", c.c_double),
+        ("network_bytes_per_second", c.c_double),
+        ("network_latency_seconds", c.c_double),
+    )
+
+
+class Transfer(c.Structure):
+    """gpuperf_transfer"""
+
+    size: int
+    pageable: int
+    bytes: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("pageable", c.c_uint32),
+        ("bytes", c.c_double),
+    )
+
+
 # The result, then each parameter with its ctypes type.
 SIGNATURES = {
     "gpuperf_op_parse": "status name:char_p op:void_p error:void_p",
@@ -1065,6 +1353,7 @@ SIGNATURES = {
     "gpuperf_device_fact": "status device:void_p key:char_p fact:void_p error:void_p",
     "gpuperf_device_facts": "status device:void_p facts:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_device_write": "status device:void_p buffer:void_p capacity:size_t needed:void_p error:void_p",
+    "gpuperf_constant_list": "status constants:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_format_parse": "status name:char_p format:void_p error:void_p",
     "gpuperf_format_name": "char_p format:int32",
     "gpuperf_format_describe": "status format:int32 info:void_p error:void_p",
@@ -1096,5 +1385,12 @@ SIGNATURES = {
     "gpuperf_occupancy_issue_cycles": "status device:void_p pipe:int32 cycles:void_p caveats:void_p error:void_p",
     "gpuperf_peak_compute": "status device:void_p math:void_p peak:void_p error:void_p",
     "gpuperf_peak_list": "status device:void_p peaks:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_gemm_estimate": "status device:void_p gemm:void_p estimate:void_p error:void_p",
+    "gpuperf_convolution_estimate": "status device:void_p convolution:void_p estimate:void_p error:void_p",
+    "gpuperf_attention_estimate": "status device:void_p attention:void_p estimate:void_p error:void_p",
+    "gpuperf_elementwise_estimate": "status device:void_p elementwise:void_p estimate:void_p error:void_p",
+    "gpuperf_collective_estimate": "status device:void_p collective:void_p estimate:void_p error:void_p",
+    "gpuperf_transfer_estimate": "status device:void_p transfer:void_p estimate:void_p error:void_p",
+    "gpuperf_estimate_many": "status device:void_p kind:int32 problems:void_p stride:size_t count:size_t seconds:void_p error:void_p",
     "gpuperf_roofline_compute": "status device:void_p work:void_p roofline:void_p error:void_p",
 }

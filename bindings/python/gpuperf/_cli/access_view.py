@@ -120,7 +120,7 @@ def describe_access(report: Report, gpu: Device, study: Study) -> None:
         report.say(line)
     if len(every) > len(shown):
         report.say([(f"  and {len(every) - len(shown)} more", "dim")])
-    if isinstance(cost, BankConflicts) and (last := max(study.lanes, key=lambda lane: lane.wavefront or 0)).wavefront:
+    if isinstance(cost, BankConflicts) and (last := max(study.lanes, key=lambda lane: (lane.wavefront, -(lane.phase or 0)))).wavefront:
         clashing = [lane for lane in study.lanes if (lane.phase, lane.bank) == (last.phase, last.bank)]
         report.say(f"Lanes {lane_list(clashing)} collide in bank {last.bank}.")
 

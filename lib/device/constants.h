@@ -1,0 +1,121 @@
+/* The fitted constants of the time models: X(name, where a fit starts, least, most). doc/calibration.md explains each.
+ * They are effective values, not hardware facts. A case, such as `gemm.sparse`, has a factor on each constant of its model.
+ * Rates are per SM and cycle. */
+#ifndef GPUPERF_LIB_CONSTANTS_H
+#define GPUPERF_LIB_CONSTANTS_H
+
+#include <gpuperf/device.h>
+
+/* Rises whenever a constant changes its meaning. */
+enum { MODEL_VERSION = 1 };
+#define LEAST_FACTOR 1e-4
+
+/* clang-format off */
+/* Every model starts with these: the half width of its interval, and what is added to that where the product, or even its
+ * architecture, was not measured. */
+#define SPREADS(X) X(spread, 0.25, 0.01, 3) X(product_spread, 0.1, 0, 3) X(architecture_spread, 0.3, 0, 3)
+
+#define GEMM_CONSTANTS(X) SPREADS(X) \
+    X(start_us, 2, 0.2, 12) X(profiled_us, 0.5, 0.05, 10) X(dram_start_us, 0.6, 0.05, 5) X(host_us, 5, 1, 20) \
+    X(math_share, 0.95, 0.4, 1) X(geforce_clock, 1.08, 1, 1.2) X(feed_bytes, 60, 8, 1000) X(store_bytes, 12, 1, 100) \
+    X(step_cycles, 1.2, 0.1, 8) X(block_cycles, 200, 10, 20000) X(least_rows, 64, 16, 256) X(least_columns, 64, 16, 256) \
+    X(most_splits, 12, 1, 64) X(split_us, 2.5, 0.05, 100) X(reduce_bytes, 7, 1, 50) \
+    X(vector_fma, 15, 2, 128) X(vector_cycles, 1.3, 0.1, 10) X(long_row_share, 0.02, 0.001, 3) X(misaligned, 3, 0.05, 12) \
+    X(dram_share, 0.87, 0.5, 0.97) X(ecc_share, 0.9, 0.75, 1) X(l2_bytes, 13, 3, 64) X(l2_share, 0.75, 0.25, 1.3) \
+    X(reuse_share, 0.8, 0.2, 2) X(panel, 300, 20, 2000) X(overlap, 0.3, 0.02, 1) \
+    X(sustain, 0.58, 0.2, 1.2) X(profiled_share, 0.9, 0.6, 1.1) X(dram_power, 0.3, 0.05, 1) \
+    X(burst_us, 10, 1, 1000) \
+    X(quantize_us, 3, 0.5, 15) X(quantize_bytes, 3, 0.3, 10) X(quantize_l2_bytes, 15, 4, 64) X(quantize_row_ns, 0.3, 0.01, 40)
+
+#define PREFILL_CONSTANTS(X) SPREADS(X) \
+    X(start_us, 11, 1, 20) X(math_share, 0.7, 0.3, 1) X(score_cycles, 0.3, 0.02, 3) X(exp_slots, 1.5, 0.5, 4) \
+    X(block_cycles, 3700, 300, 20000) X(small_heads, 1, 0.3, 5) X(large_heads, 1, 0.3, 5) X(head_block, 1, 0.3, 6) X(row_share, 0.3, 0.02, 1) \
+    X(append_kv_share, 0.6, 0.1, 2) X(dram_share, 0.9, 0.6, 0.97) X(l2_share, 0.7, 0.1, 1.2) \
+    X(append_bytes, 9, 2, 64) X(wave_share, 0.7, 0.05, 1) X(tile_rows, 128, 16, 256)
+
+#define DECODE_CONSTANTS(X) SPREADS(X) \
+    X(start_us, 8, 1, 20) X(key_cycles, 19, 0.5, 150) X(block_cycles, 2100, 200, 12000) X(group_growth, 0.04, 0.002, 0.3) \
+    X(head_growth, 0.17, 0.02, 2) X(least_keys, 100, 8, 400) X(most_splits, 24, 1, 64) X(merge_us, 3.5, 0.3, 12) \
+    X(row_cost, 1, 0.2, 16) X(split_keys, 256, 64, 2048) X(split_blocks, 1, 0.25, 4) X(merge_growth, 0.01, 0.001, 0.2) \
+    X(wave_share, 0.3, 0.02, 1) X(serial_share, 0.65, 0.2, 2) X(single_key_cycles, 21, 4, 150) X(single_block_cycles, 2900, 500, 12000) \
+    X(single_splits, 7, 1, 64) X(single_serial_share, 1.5, 0.5, 5) X(dram_share, 0.92, 0.6, 0.97) \
+    X(l2_share, 0.45, 0.1, 1.2) X(l2_bytes, 48, 10, 64) X(least_group, 2, 1, 2) X(most_group, 32, 8, 1024)
+
+#define ELEMENTWISE_CONSTANTS(X) SPREADS(X) \
+    X(start_us, 1.4, 0.5, 5) X(least_us, 1.5, 0.3, 5) X(host_us, 6, 1, 20) X(stream_us, 1, 0.1, 20) X(sm_bytes, 16, 5, 64) \
+    X(ramp_megabytes, 460, 20, 5000) X(dram_share, 0.9, 0.6, 0.97) X(ecc_share, 0.86, 0.75, 1) X(l2_share, 0.7, 0.2, 1.2) X(l2_ramp, 0.3, 0.1, 1)
+
+#define LINK_CONSTANTS(X) SPREADS(X) \
+    X(start_us, 7, 1, 20) X(hop_us, 0.9, 0.2, 4) X(hop_growth, 0.4, 0.05, 2) X(hop_kilobytes, 13, 1, 200) \
+    X(small_share, 0.18, 0.05, 0.6) X(small_growth, 0.6, 0.2, 1) X(bulk_start_us, 18, 4, 60) X(bulk_hop_us, 3.4, 0.5, 15) \
+    X(bulk_share, 0.75, 0.5, 0.95) X(pair_share, 0.85, 0.6, 1.1) X(switch_gain, 1.15, 1, 1.75)
+
+#define PCIE_CONSTANTS(X) SPREADS(X) \
+    X(start_us, 3.3, 1, 15) X(hop_us, 1.5, 0.3, 6) X(bulk_share, 0.6, 0.3, 0.95) X(four_share, 0.7, 0.1, 1) \
+    X(eight_share, 0.9, 0.1, 1) X(small_growth, 0.7, 0.1, 3) X(bulk_hop_us, 5, 1, 20)
+
+#define TRANSFER_CONSTANTS(X) SPREADS(X) \
+    X(start_us, 3, 1, 20) X(pinned_share, 0.85, 0.5, 0.98) X(staging_us, 20, 0.5, 100) X(staging_gigabytes, 12, 2, 60)
+
+#define KERNEL_CONSTANTS(X) SPREADS(X) \
+    X(start_us, 1.5, 0.5, 5) X(issue_share, 0.9, 0.5, 1) X(pipe_share, 0.95, 0.5, 1) X(tensor_share, 0.62, 0.3, 1) \
+    X(l2_bytes, 20, 8, 64) X(l2_line_cycles, 1.5, 0.3, 6) X(dram_share, 0.91, 0.6, 0.97) X(row_bytes, 60, 10, 400) \
+    X(latency_growth, 1.1, 0.7, 2.5) X(instruction_cycles, 4, 2, 12) X(block_cycles, 400, 50, 3000) \
+    X(dispatch_cycles, 150, 20, 600) X(overlap, 0.3, 0.02, 1) X(spill_cost, 1.5, 0.5, 8)
+
+#define TILE_CONSTANTS(X) SPREADS(X) \
+    X(start_us, 2, 0.5, 8) X(math_share, 0.8, 0.4, 1) X(warp_math_share, 0.62, 0.3, 1) X(shared_share, 0.9, 0.3, 2) \
+    X(feed_bytes, 40, 10, 200) X(l2_bytes, 24, 8, 64) X(step_cycles, 150, 10, 1500) X(latency_cycles, 700, 100, 3000) \
+    X(load_cycles, 4, 0.5, 30) X(store_bytes, 16, 2, 100) X(block_cycles, 1000, 100, 8000) X(spare_registers, 40, 8, 120) \
+    X(spill_cost, 4, 0.2, 40) X(busy_warps, 2, 0.2, 16) X(dram_share, 0.87, 0.5, 0.97) X(overlap, 0.3, 0.02, 1) \
+    X(exp_slots, 1.5, 0.5, 6) X(unstaged_cost, 2, 0.5, 16)
+
+/* MODEL(NAME, name) */
+#define TIME_MODELS(MODEL) \
+    MODEL(GEMM, gemm) MODEL(PREFILL, prefill) MODEL(DECODE, decode) MODEL(ELEMENTWISE, elementwise) MODEL(LINK, link) \
+    MODEL(PCIE, pcie) MODEL(TRANSFER, transfer) MODEL(KERNEL, kernel) MODEL(TILE, tile)
+
+/* CASE(MODEL, NAME, model, name). Those of GEMM exclude each other; those of attention combine. */
+#define TIME_CASES(CASE) \
+    CASE(GEMM, FP64, gemm, fp64) CASE(GEMM, FP32, gemm, fp32) CASE(GEMM, TF32, gemm, tf32) CASE(GEMM, BYTE, gemm, byte) CASE(GEMM, SCALED, gemm, scaled) \
+    CASE(GEMM, FP8_LINEAR, gemm, fp8_linear) CASE(GEMM, INT8_LINEAR, gemm, int8_linear) CASE(GEMM, BLOCK, gemm, block) \
+    CASE(GEMM, FP4, gemm, fp4) CASE(GEMM, WEIGHT_ONLY, gemm, weight_only) CASE(GEMM, SPARSE, gemm, sparse) \
+    CASE(PREFILL, NARROW, prefill, narrow) CASE(PREFILL, BARE, prefill, bare) \
+    CASE(DECODE, NARROW, decode, narrow) CASE(DECODE, BARE, decode, bare) \
+    CASE(TILE, VECTOR, tile, vector) CASE(TILE, ATTENTION, tile, attention)
+
+#define AS_FIELD(name, start, least, most) double name;
+#define AS_STRUCT(NAME, name) \
+    struct name##_constants { NAME##_CONSTANTS(AS_FIELD) }; \
+    enum { SET_SIZE_##NAME = sizeof(struct name##_constants) / sizeof(double) }; \
+    extern const char *const gpuperf_priv_##NAME##_names[];
+TIME_MODELS(AS_STRUCT)
+
+/* What a list of measured things can name. */
+#define AS_MODEL_SUBJECT(NAME, name) SUBJECT_##NAME,
+#define AS_CASE_SUBJECT(MODEL, NAME, model, name) SUBJECT_##MODEL##_##NAME,
+enum subject { TIME_MODELS(AS_MODEL_SUBJECT) TIME_CASES(AS_CASE_SUBJECT) SUBJECT_COUNT };
+/* clang-format on */
+
+extern const char *const gpuperf_priv_subject_names[SUBJECT_COUNT];
+
+enum { GEMM_CASES = SUBJECT_GEMM_SPARSE - SUBJECT_GEMM_FP64 + 1, NARROW = 1, BARE = 2 };
+
+/* With the factors of each case applied. Index 0 is the model itself. */
+struct constants {
+    struct gemm_constants gemm[1 + GEMM_CASES];
+    struct prefill_constants prefill[4]; /* by NARROW and BARE */
+    struct decode_constants decode[4];
+    struct elementwise_constants elementwise[1];
+    struct link_constants link[1];
+    struct pcie_constants pcie[1];
+    struct transfer_constants transfer[1];
+    struct kernel_constants kernel[1];
+    struct tile_constants tile[3];
+    uint32_t measured, related; /* a bit for each subject: on this product, and on its architecture */
+    gpuperf_caveats caveats;
+};
+
+gpuperf_status gpuperf_priv_constants_prepare(const gpuperf_device *device, struct constants *constants, gpuperf_error *error);
+
+#endif

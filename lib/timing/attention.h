@@ -1,0 +1,79 @@
+/* Attention, checked and in the numbers that the models take. */
+#ifndef GPUPERF_LIB_ATTENTION_H
+#define GPUPERF_LIB_ATTENTION_H
+
+#include "timing/estimate.h"
+
+struct heads {
+    gpuperf_attention in;
+    gpuperf_peak peak;
+    double q_heads, kv_heads, group;
+    double dims, padded_dims; /* of a key and a value together; kernels round each up */
+    double q_size;            /* bytes a value */
+    double token_bytes;       /* that one token takes in the cache, over all heads */
+    double most_keys;         /* that a query sees */
+    bool is_causal;
+};
+
+/* A length of 0 in a ragged batch is an empty place. */
+static ALWAYS_INLINE gpuperf_status check_lengths(const struct heads *heads, uint32_t q_len, uint32_t kv_len, gpuperf_error *error)
+{
+    if (UNLIKELY(heads->is_causal ? q_len > kv_len : q_len && !kv_len))
+        return FAIL_ARGUMENT(error, "q_len is %" PRIu32 " and kv_len %" PRIu32 "; kv_len includes the new tokens", q_len, kv_len);
+    return GPUPERF_OK;
+}
+
+static ALWAYS_INLINE double padded_dim(uint32_t dim)
+{
+    return dim <= 256 ? 1U << log2_ceil(dim) : (dim + 63) / 64 * 64;
+}
+
+static ALWAYS_INLINE gpuperf_status read_heads(const gpuperf_device *device, const gpuperf_attention *attention, struct heads *heads, gpuperf_error *error)
+{
+    enum { LARGEST = 1 << 16 };
+    gpuperf_attention *in = &heads->in;
+    TRY(READ_STRUCT(heads->in, attention));
+    TRY(check_machine(device, in->launch_mode, in->cache, error));
+    TRY(check_flags(in->flags, GPUPERF_ATTENTION_UNMASKED | GPUPERF_ATTENTION_APPEND_KV | GPUPERF_ATTENTION_LATENT, "attention->flags", error));
+    in->format = in->format ? in->format : GPUPERF_FORMAT_BF16;
+    in->kv_format = in->kv_format ? in->kv_format : in->format;
+    in->kv_heads = in->kv_heads ? in->kv_heads : in->q_heads;
+    in->value_dim = in->value_dim ? in->value_dim : in->head_dim;
+    in->batch = max_u32(in->batch, 1);
+    TRY(fastest_peak(device, in->format, 0, false, &heads->peak, error));
+    TRY(check_format(in->kv_format, "kv_format", error));
+    TRY(check_size(in->q_heads, LARGEST, "q_heads", error));
+    TRY(check_size(in->head_dim, LARGEST, "head_dim", error));
+    bool is_latent = in->flags & GPUPERF_ATTENTION_LATENT;
+    TRY(check_size(in->value_dim, is_latent ? in->head_dim : LARGEST, "value_dim", error));
+    uint32_t group = in->q_heads / in->kv_heads;
+    if (UNLIKELY(group * in->kv_heads != in->q_heads))
+        return FAIL_ARGUMENT(error, "%" PRIu32 " query heads cannot share %" PRIu32 " KV heads evenly", in->q_heads, in->kv_heads);
+    if (!in->q_lens)
+        TRY(check_size(in->q_len, UINT32_MAX, "q_len", error));
+    heads->q_heads = in->q_heads, heads->kv_heads = in->kv_heads, heads->group = group;
+    heads->dims = in->head_dim + in->value_dim;
+    heads->padded_dims = padded_dim(in->head_dim) + padded_dim(in->value_dim);
+    heads->q_size = value_bytes(in->format);
+    heads->token_bytes = heads->kv_heads * (is_latent ? in->head_dim : heads->dims) * value_bytes(in->kv_format);
+    heads->most_keys = min_u32(in->window - 1, in->top_k - 1) + 1.0; /* 0 wraps round to no limit */
+    heads->is_causal = !(in->flags & GPUPERF_ATTENTION_UNMASKED);
+    return GPUPERF_OK;
+}
+
+/* The keys that `count` queries see in all, where the first sees `first` and each next one `step` more, up to `most`. */
+static ALWAYS_INLINE double keys_seen(double count, double first, double step, double most)
+{
+    double last = first + (count - 1) * step;
+    if (last <= most)
+        return count * (first + last) / 2;
+    double rising = first < most ? rounded_up((most - first) / step) : 0;
+    return rising * (first + (rising - 1) * step / 2) + (count - rising) * most;
+}
+
+static ALWAYS_INLINE double scores_of(const struct heads *heads, double q, double kv)
+{
+    return heads->is_causal ? keys_seen(q, kv - q + 1, 1, heads->most_keys) : q * min_real(kv, heads->most_keys);
+}
+
+#endif

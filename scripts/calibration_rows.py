@@ -1,0 +1,51 @@
+"""The measured times that the shipped constants are fitted to."""
+
+import ctypes
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+
+from gpuperf._timings import read_timings
+
+OWN = Path(__file__).resolve().parents[1] / "measurements"
+TABLES = ("gemm", "attention", "elementwise", "all_reduce", "transfer")
+#: Our own rows are many and of one GPU, and are there for the cases that the published ones lack.
+OWN_WEIGHT = 0.3
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    device: str
+    problem: ctypes.Structure
+    seconds: float
+    weight: float
+    cells: dict[str, str]
+
+    @property
+    def is_own(self) -> bool:
+        return "source" not in self.cells
+
+    @property
+    def shape(self) -> str:
+        """The same for one problem on any device and in any format, so that a fold leaves all of those out."""
+        names = "batch m n k q_heads kv_heads head_dim q_len kv_len bytes_read bytes"
+        return " ".join(self.cells.get(name, "") for name in names.split())
+
+
+def _is_representative(cells: dict[str, str]) -> bool:
+    """Some of our own rows are of another library than the model is for.
+
+    Chunks could only be timed with FlashAttention 2, which a Hopper GPU would not run. Our 8-bit GEMMs are cuBLASLt's, and
+    those that are published with a 16-bit output are the serving engines' own.
+    """
+    if "kernel" in cells:
+        return cells["q_len"] in ("1", cells["kv_len"])
+    return "source" in cells or cells.get("format") not in ("fp8", "int8")
+
+
+def read_rows(published: Path, table: str) -> Iterator[Row]:
+    for path in (published / f"{table}.csv", *sorted(OWN.glob(f"*/{table}.csv"))):
+        for each in read_timings(path.read_bytes(), str(path), {}) if path.exists() else ():
+            if _is_representative(each.cells):
+                weight = 1 if path.parent == published else OWN_WEIGHT
+                yield Row(each.cells.get("device", path.parent.name), each.problem, each.seconds, weight, each.cells)
