@@ -1,14 +1,16 @@
 """The measured times that the shipped constants are fitted to."""
 
-import ctypes
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+from gpuperf._fit import Floats
 from gpuperf._timings import read_timings
 
 OWN = Path(__file__).resolve().parents[1] / "measurements"
-TABLES = ("gemm", "attention", "elementwise", "all_reduce", "transfer")
+#: In this order, since later models use a constant or two of earlier ones.
+TABLES = ("elementwise", "gemm", "attention", "all_reduce", "transfer", "kernel", "tile")
 #: Our own rows are many and of one GPU, and are there for the cases that the published ones lack.
 OWN_WEIGHT = 0.3
 
@@ -16,7 +18,7 @@ OWN_WEIGHT = 0.3
 @dataclasses.dataclass(frozen=True)
 class Row:
     device: str
-    problem: ctypes.Structure
+    problem: Any  #: a struct; a launch; or a problem and a tile
     seconds: float
     weight: float
     cells: dict[str, str]
@@ -32,11 +34,22 @@ class Row:
         return " ".join(self.cells.get(name, "") for name in names.split())
 
 
+@dataclasses.dataclass
+class Ratios:
+    """Predicted over measured for each row: as fitted, with its shape left out, and with its product left out."""
+
+    rows: Sequence[Row]
+    subjects: list[tuple[str, ...]]
+    fitted: Floats
+    shape_out: Floats
+    product_out: Floats
+
+
 def _is_representative(cells: dict[str, str]) -> bool:
     """Some of our own rows are of another library than the model is for.
 
-    Chunks could only be timed with FlashAttention 2, which a Hopper GPU would not run. Our 8-bit GEMMs are cuBLASLt's, and
-    those that are published with a 16-bit output are the serving engines' own.
+    Chunks could only be timed with FlashAttention 2, which a Hopper GPU would not run. Our 8-bit GEMMs are cuBLASLt's,
+    and those that are published with a 16-bit output are the serving engines' own.
     """
     if "kernel" in cells:
         return cells["q_len"] in ("1", cells["kv_len"])

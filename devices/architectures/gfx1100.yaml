@@ -7,4 +7,10 @@ devices:
     aliases: [rdna3]
     tensor:
       fma: {bf16: 512, fp16: 512, int8: 512, int4: 1024}
+    mma:
+      amd_wmma:
+        bf16: 16x16x16
+        fp16: 16x16x16
+        int8: 16x16x16
+        int4: 16x16x16
     unverified: [memory.line]

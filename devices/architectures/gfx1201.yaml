@@ -8,6 +8,13 @@ devices:
     tensor:
       fma: {bf16: 1024, fp16: 1024, fp8: 2048, int8: 2048, int4: 4096}
       sparse: [bf16, fp16, fp8, int8, int4]
+    mma:
+      amd_wmma:
+        bf16: 16x16x16
+        fp16: 16x16x16
+        fp8: 16x16x16
+        int8: 16x16x16
+        int4: 16x16x32
     banks:
       load_12: {lanes: 8}
       load_16: {lanes: 8}

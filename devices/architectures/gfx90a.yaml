@@ -11,6 +11,13 @@ devices:
       fma: {fp64: 64, fp32: 64, fp16: 128}  # as in the datasheet; packed instructions double FP32
     tensor:
       fma: {fp64: 128, fp32: 128, bf16: 512, fp16: 512, int8: 512}
+    mma:
+      mfma:
+        fp64: 16x16x4
+        fp32: [32x32x2, 16x16x4]
+        bf16: [32x32x8, 16x16x16]
+        fp16: [32x32x8, 16x16x16]
+        int8: [32x32x8, 16x16x16]
     latency_cycles: {l1: 128, l2: 250, dram: 640}
     banks:
       load_8: {assumed: true}

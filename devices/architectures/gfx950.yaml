@@ -17,6 +17,19 @@ devices:
       fma: {fp64: 64, fp32: 128, bf16: 2048, fp16: 2048, fp8: 4096, fp6: 8192, fp4: 8192,
             mxfp8: 4096, mxfp6: 8192, mxfp4: 8192, int8: 4096}
       sparse: [bf16, fp16, fp8, int8]
+    mma:
+      mfma:
+        fp64: 16x16x4
+        fp32: [32x32x2, 16x16x4]
+        bf16: [32x32x8, 16x16x16, 32x32x16, 16x16x32]
+        fp16: [32x32x8, 16x16x16, 32x32x16, 16x16x32]
+        fp8: [32x32x16, 16x16x32, 32x32x64, 16x16x128]
+        fp6: [32x32x64, 16x16x128]
+        fp4: [32x32x64, 16x16x128]
+        mxfp8: [32x32x64, 16x16x128]
+        mxfp6: [32x32x64, 16x16x128]
+        mxfp4: [32x32x64, 16x16x128]
+        int8: [32x32x16, 16x16x32, 32x32x32, 16x16x64]
     latency_cycles: {dram: 895}  # not measured: that of MI300X
     banks:
       load_4: {count: 64, lanes: 64}
@@ -24,7 +37,7 @@ devices:
       load_12: {count: 32, span: [1, 2, 20], assumed: false}
       load_16: {count: 64, span: [1, 2, 12, 20]}
       store_8: {count: 32, lanes: 16, assumed: false}
-    unverified: [sm.shared_unit, sm.scalar_registers, sm.sfu_lanes, vector.fma.fp16, tensor.fma.fp32, tensor.fma.mxfp8,
+    unverified: [mma, sm.shared_unit, sm.scalar_registers, sm.sfu_lanes, vector.fma.fp16, tensor.fma.fp32, tensor.fma.mxfp8,
                  latency_cycles]
     sources:
       - "LDS phases: github.com/HazyResearch/HipKittens analysis/paper_experiments/phases"

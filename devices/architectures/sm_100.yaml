@@ -25,6 +25,21 @@ devices:
     tensor:
       fma: {fp64: 64, tf32: 2048, bf16: 4096, fp16: 4096, fp8: 8192, fp6: 8192, fp4: 8192,
             mxfp8: 8192, mxfp6: 8192, mxfp4: 16384, nvfp4: 16384, int8: 8192}
+    mma:
+      sync:
+        fp64: [8x8x4, 16x8x4, 16x8x8, 16x8x16]
+      tcgen05:
+        tf32: [64x8-256x8, 128x8-256x8, 256x16-256x8]
+        bf16: [64x8-256x16, 128x8-256x16, 256x16-256x16]
+        fp16: [64x8-256x16, 128x8-256x16, 256x16-256x16]
+        fp8: [64x8-256x32, 128x8-256x32, 256x16-256x32]
+        fp6: [64x8-256x32, 128x8-256x32, 256x16-256x32]
+        fp4: [64x8-256x32, 128x8-256x32, 256x16-256x32]
+        mxfp8: [128x8-256x32, 256x16-256x32]
+        mxfp6: [128x8-256x32, 256x16-256x32]
+        mxfp4: [128x8-256x64, 256x16-256x64]
+        nvfp4: [128x8-256x64, 256x16-256x64]
+        int8: [64x8-32x32, 64x16-256x32, 128x8-32x32, 128x16-256x32, 256x32-256x32]
     latency_cycles: {l2: 299, dram: 781}  # a third party's estimates for B200
     banks:
       assumed: true  # no profiler counts are published for this architecture

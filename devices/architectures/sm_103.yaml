@@ -27,6 +27,18 @@ devices:
       fma: {fp64: 2, tf32: 2048, bf16: 4096, fp16: 4096, fp8: 8192, fp6: 8192, fp4: 8192,
             mxfp8: 8192, mxfp6: 8192, mxfp4: 24576, nvfp4: 24576, int8: 256}
       sparse_fma: {mxfp4: 32768, nvfp4: 32768}
+    mma:
+      tcgen05:
+        tf32: [64x8-256x8, 128x8-256x8, 256x16-256x8]
+        bf16: [64x8-256x16, 128x8-256x16, 256x16-256x16]
+        fp16: [64x8-256x16, 128x8-256x16, 256x16-256x16]
+        fp8: [64x8-256x32, 128x8-256x32, 256x16-256x32]
+        fp6: [64x8-256x32, 128x8-256x32, 256x16-256x32]
+        fp4: [64x8-256x32, 128x8-256x32, 256x16-256x32]
+        mxfp8: [128x8-256x32, 256x16-256x32]
+        mxfp6: [128x8-256x32, 256x16-256x32]
+        mxfp4: [128x8-256x64, 256x16-256x64, 256x16-256x96]
+        nvfp4: [128x8-256x64, 256x16-256x64, 256x16-256x96]
     latency_cycles: {l2: 299, dram: 781}  # a third party's estimates for B200
     banks:
       assumed: true  # no profiler counts are published for this architecture

@@ -26,10 +26,22 @@ devices:
       fma: {fp64: 32, tf32: 2048, bf16: 4096, fp16: 4096, fp8: 16384, fp6: 16384, mxfp8: 16384,
             mxfp6: 16384, mxfp4: 32768, nvfp4: 32768, int8: 256}
       sparse_fma: {mxfp4: 46811, nvfp4: 46811}  # the announced 50 against 35 PFLOP/s
+    mma:
+      tcgen05:
+        tf32: [64x8-256x8, 128x8-256x8, 256x16-256x8]
+        bf16: [64x8-256x16, 128x8-256x16, 256x16-256x16]
+        fp16: [64x8-256x16, 128x8-256x16, 256x16-256x16]
+        fp8: [64x8-256x32, 128x8-256x32, 256x16-256x32]
+        fp6: [64x8-256x32, 128x8-256x32, 256x16-256x32]
+        fp4: [64x8-256x32, 128x8-256x32, 256x16-256x32]
+        mxfp8: [128x8-256x32, 256x16-256x32]
+        mxfp6: [128x8-256x32, 256x16-256x32]
+        mxfp4: [128x8-256x64, 256x16-256x64]
+        nvfp4: [128x8-256x64, 256x16-256x64]
     latency_cycles: {l2: 299, dram: 781}  # a third party's estimates for B200
     banks:
       assumed: true  # no profiler counts are published for this architecture
-    unverified: [sm.carveouts, sm.sfu_lanes, sm.tensor_memory_columns, tensor.fma.mxfp8, tensor.fma.mxfp6,
+    unverified: [mma, sm.carveouts, sm.sfu_lanes, sm.tensor_memory_columns, tensor.fma.mxfp8, tensor.fma.mxfp6,
                  tensor.fma.int8, tensor.sparse, tensor.sparse_fma, latency_cycles]
     sources:
       - "github.com/openxla/xla target_config/specs/vr_nvl72.txtpb"

@@ -21,6 +21,23 @@ devices:
     tensor:
       fma: {tf32: 256, bf16: 512, fp16: 512, fp8: 1024, fp6: 1024, fp4: 1024, mxfp8: 1024,
             mxfp6: 1024, mxfp4: 2048, nvfp4: 2048, int8: 1024}
+    mma:
+      sync:
+        fp8: [16x8x16, 16x8x32]
+        fp6: 16x8x32
+        fp4: 16x8x32
+        mxfp8: 16x8x32
+        mxfp6: 16x8x32
+        mxfp4: 16x8x64
+        nvfp4: 16x8x64
+      sync_sparse:
+        fp8: 16x8x64
+        fp6: 16x8x64
+        fp4: 16x8x64
+        mxfp8: 16x8x64
+        mxfp6: 16x8x64
+        mxfp4: 16x8x128
+        nvfp4: 16x8x128
     latency_cycles: {shared: 31, l1: 40, l2: 340, dram: 861}
     unverified: [sm.load_store_lanes, tensor.fma.fp6, tensor.fma.mxfp8, tensor.fma.mxfp6]
     sources:

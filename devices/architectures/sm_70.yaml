@@ -18,6 +18,11 @@ devices:
       fma: {fp64: 32, fp32: 64, fp16: 128, int32: 64}
     tensor:
       fma: {fp16: 512}
+    mma:
+      wmma:
+        fp16: [16x16x16, 8x32x16, 32x8x16]
+      sync:
+        fp16: 8x8x4
     latency_cycles: {shared: 19, l1: 28, l2: 212, dram: 430}
     banks:
       assumed: true  # no profiler counts are published for this architecture

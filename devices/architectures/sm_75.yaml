@@ -18,6 +18,17 @@ devices:
       fma: {fp64: 2, fp32: 64, fp16: 128, int32: 64}
     tensor:
       fma: {fp16: 512, int8: 1024, int4: 2048, b1: 8192}
+    mma:
+      wmma:
+        fp16: [16x16x16, 8x32x16, 32x8x16]
+        int8: [16x16x16, 8x32x16, 32x8x16]
+        int4: 8x8x32
+        b1: 8x8x128
+      sync:
+        fp16: [8x8x4, 16x8x8]
+        int8: 8x8x16
+        int4: 8x8x32
+        b1: 8x8x128
     latency_cycles: {shared: 23, l1: 32, l2: 236, dram: 472}
     banks:
       ldmatrix: {count: 32, lanes: 8}

@@ -18,6 +18,11 @@ devices:
       fma: {fp64: 2, fp32: 128, fp16: 128, int32: 64}
     tensor:
       fma: {tf32: 256, bf16: 512, fp16: 512, fp8: 1024, int8: 1024, int4: 2048, b1: 8192}
+    mma:
+      sync:
+        fp8: [16x8x16, 16x8x32]
+      sync_sparse:
+        fp8: 16x8x64
     latency_cycles: {shared: 30, l1: 34, l2: 274, dram: 625}
     unverified: [sm.load_store_lanes, tensor.fma.b1, latency_cycles.shared]
     sources:

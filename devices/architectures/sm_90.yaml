@@ -21,6 +21,16 @@ devices:
       fma: {fp64: 64, fp32: 128, fp16: 256, int32: 64}
     tensor:
       fma: {fp64: 128, tf32: 1024, bf16: 2048, fp16: 2048, fp8: 4096, int8: 4096, b1: 32768}
+    mma:
+      sync:
+        fp64: [8x8x4, 16x8x4, 16x8x8, 16x8x16]
+      wgmma:
+        tf32: 64x8-256x8
+        bf16: 64x8-256x16
+        fp16: 64x8-256x16
+        fp8: 64x8-256x32
+        int8: [64x8-32x32, 64x16-256x32]
+        b1: [64x8-32x256, 64x16-256x256]
     latency_cycles: {shared: 29, l1: 40, l2: 279, dram: 686}
     banks:
       atomic_4: &measured {assumed: false}

@@ -8,6 +8,30 @@ devices:
     block: {reserved_shared: 1 KiB}
     tensor:
       sparse: [tf32, bf16, fp16, fp8, fp6, fp4, mxfp8, mxfp6, mxfp4, nvfp4, int8, int4]
+    # Shapes are listed only for formats that a device has a tensor rate for.
+    mma:
+      wmma:
+        fp64: 8x8x4
+        tf32: 16x16x8
+        bf16: [16x16x16, 8x32x16, 32x8x16]
+        fp16: [16x16x16, 8x32x16, 32x8x16]
+        int8: [16x16x16, 8x32x16, 32x8x16]
+        int4: 8x8x32
+        b1: 8x8x128
+      sync:
+        fp64: 8x8x4
+        tf32: [16x8x4, 16x8x8]
+        bf16: [16x8x8, 16x8x16]
+        fp16: [16x8x8, 16x8x16]
+        int8: [8x8x16, 16x8x16, 16x8x32]
+        int4: [8x8x32, 16x8x32, 16x8x64]
+        b1: [8x8x128, 16x8x128, 16x8x256]
+      sync_sparse:
+        tf32: [16x8x8, 16x8x16]
+        bf16: [16x8x16, 16x8x32]
+        fp16: [16x8x16, 16x8x32]
+        int8: [16x8x32, 16x8x64]
+        int4: [16x8x64, 16x8x128]
     banks:
       atomic_inc_4: {serial: false}  # ATOMS.POPC.INC counts the lanes on a word
       ldmatrix: {count: 32, lanes: 8}
@@ -16,6 +40,7 @@ devices:
       cp_async_ca_16: {count: 32, lanes: 8, serial: true, source: true}
       # It goes past the pipe that counts wavefronts, so the destination is costed as a store.
       cp_async_cg_16: {count: 32, lanes: 8, assumed: true}
+    unverified: [mma.wmma.fp64]
     sources:
-      - "Sparsity: PTX ISA 9.1"
+      - "Sparsity and instruction shapes: PTX ISA 9.1"
       - "ldmatrix: github.com/xlite-dev/LeetCUDA kernels/swizzle; cp.async: github.com/cicuvc/nvidia-sass-document"

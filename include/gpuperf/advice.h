@@ -29,6 +29,7 @@ enum gpuperf_advice_code_values {
     GPUPERF_ADVICE_CLUSTER_TOO_LARGE = 113,      /**< Blocks; the limit. */
     GPUPERF_ADVICE_GRID_NOT_CLUSTERS = 114,      /**< Blocks of the grid; blocks of a cluster. */
     GPUPERF_ADVICE_CLUSTER_NOT_REQUIRED = 115,   /**< Blocks of a cluster; the number that the kernel requires. */
+    GPUPERF_ADVICE_TILE_SHAPE = 116, /**< The M, N and K of the smallest instruction, which must divide the tile's. */
     /* What would raise occupancy. */
     GPUPERF_ADVICE_FEWER_REGISTERS = 200,            /**< Registers to reach; registers now; blocks then. */
     GPUPERF_ADVICE_LESS_SHARED = 201,                /**< Bytes to reach; bytes now; blocks then. */
@@ -47,13 +48,14 @@ enum gpuperf_advice_code_values {
     GPUPERF_ADVICE_PAD_ROWS = 300,     /**< Pitch to reach; pitch now; element bytes; wavefronts then; now; ideal. */
     GPUPERF_ADVICE_SWIZZLE = 301,      /**< B, M and S of a CuTe swizzle; element bytes; wavefronts then; now. */
     GPUPERF_ADVICE_XOR_LAYOUT = 302,   /**< Wavefronts with the XOR layout that a search finds; those now. */
-    GPUPERF_ADVICE_PLAIN_LAYOUT = 303, /**< Wavefronts without padding or swizzle; those now. */
+    GPUPERF_ADVICE_PLAIN_LAYOUT = 303, /**< Wavefronts without its swizzle; those now. */
     GPUPERF_ADVICE_NO_LAYOUT = 304,    /**< The fewest wavefronts of any layout tried; the ideal. */
     GPUPERF_ADVICE_SAME_ADDRESS = 305, /**< Lanes that take turns on one address. */
     GPUPERF_ADVICE_MISALIGNED = 306,   /**< Bytes past a sector's start; sector bytes; sectors; ideal sectors. */
     GPUPERF_ADVICE_STRIDED = 307,      /**< Bytes from lane to lane; width; the share of moved bytes that is used. */
     GPUPERF_ADVICE_SCATTERED = 308,    /**< Sectors; ideal sectors. */
-    GPUPERF_ADVICE_WIDER_VECTOR = 309  /**< Bytes a lane to reach; bytes now. */
+    GPUPERF_ADVICE_WIDER_VECTOR = 309, /**< Bytes a lane to reach; bytes now. */
+    GPUPERF_ADVICE_SOURCE_BANKS = 310  /**< Wavefronts of a copy; those of its destination alone. */
 };
 
 /** One cause, or one change to make. */

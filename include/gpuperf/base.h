@@ -81,14 +81,14 @@ typedef struct gpuperf_error {
 typedef uint32_t gpuperf_caveats;
 /** Bits of ::gpuperf_caveats. */
 enum gpuperf_caveat_bits {
-    GPUPERF_CAVEAT_UNVERIFIED = 1,  /**< A fact that it uses is marked unverified. */
-    GPUPERF_CAVEAT_PRELIMINARY = 2, /**< The device's figures are not final. */
-    GPUPERF_CAVEAT_ASSUMED = 4,     /**< It follows a rule that no measurement confirms. */
-    GPUPERF_CAVEAT_OTHER_TARGET = 8, /**< The kernel was compiled for another architecture. */
-    GPUPERF_CAVEAT_INHERITED = 16, /**< No times of this product were fitted; it takes those of its architecture. */
-    GPUPERF_CAVEAT_BORROWED = 32, /**< Nor of its architecture, for this kind of work; it takes those of others. */
+    GPUPERF_CAVEAT_UNVERIFIED = 1,    /**< A fact that it uses is marked unverified. */
+    GPUPERF_CAVEAT_PRELIMINARY = 2,   /**< The device's figures are not final. */
+    GPUPERF_CAVEAT_ASSUMED = 4,       /**< It follows a rule that no measurement confirms. */
+    GPUPERF_CAVEAT_OTHER_TARGET = 8,  /**< The kernel was compiled for another architecture. */
+    GPUPERF_CAVEAT_INHERITED = 16,    /**< No times of this product were fitted; it takes those of its architecture. */
+    GPUPERF_CAVEAT_BORROWED = 32,     /**< Nor of its architecture, for this kind of work; it takes those of others. */
     GPUPERF_CAVEAT_EXTRAPOLATED = 64, /**< No fitted measurement covers this kind of work on any device. */
-    GPUPERF_CAVEAT_OTHER_MODEL = 128 /**< The device file's constants are for another time model, and were not used. */
+    GPUPERF_CAVEAT_OTHER_MODEL = 128  /**< The device file's constants are for another time model, and were not used. */
 };
 
 /** What a quantity measures, and so which units it takes. */

@@ -107,7 +107,8 @@ typedef struct gpuperf_constant {
 #define GPUPERF_CONSTANT_INIT GPUPERF_INIT(gpuperf_constant)
 
 /** Lists the constants of this version's time models. Their names may change with `calibration.version`. */
-GPUPERF_API gpuperf_status gpuperf_constant_list(gpuperf_constant *constants, size_t stride, size_t capacity, size_t *needed, gpuperf_error *error);
+GPUPERF_API gpuperf_status gpuperf_constant_list(gpuperf_constant *constants, size_t stride, size_t capacity,
+                                                 size_t *needed, gpuperf_error *error);
 
 GPUPERF_END_DECLS
 #endif

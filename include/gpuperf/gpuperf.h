@@ -15,5 +15,7 @@
 #include <gpuperf/occupancy.h>
 #include <gpuperf/tensor.h>
 #include <gpuperf/timing.h>
+#include <gpuperf/tuning.h>
+#include <gpuperf/workload.h>
 
 #endif

@@ -37,13 +37,13 @@ typedef struct gpuperf_layout {
     uint32_t swizzle_base;      /**< M. */
     int32_t swizzle_shift;      /**< S. */
     uint32_t tma_swizzle_bytes; /**< 32, 64 or 128: that mode, which sets the swizzle and the panels. */
+    uint32_t column_major;      /**< 1 to spell the columns as CuTe's first mode, as the accesses had them. */
     uint32_t xor_masks[24];     /**< No bit may both select a mask (or feed the swizzle) and be changed by one. */
     gpuperf_layout_kind kind;   /**< Its family. */
     gpuperf_caveats caveats;    /**< What the costs rest on. */
     uint32_t alignment_bytes;   /**< That the tile's start needs. */
     uint32_t blocks_per_sm;     /**< Resident blocks with this layout. */
     uint32_t blocks_lost;       /**< Through its extra bytes. */
-    uint32_t reserved;          /**< 0. */
     uint64_t bytes;             /**< Of all copies of the tile. */
     uint64_t extra_bytes;       /**< Over the plain layout. */
     uint64_t wavefronts;        /**< Of all accesses, each times its repeats. */

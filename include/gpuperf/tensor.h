@@ -1,5 +1,5 @@
 /** @file
- * Peak arithmetic rates, by format, unit, accumulator and sparsity.
+ * Peak arithmetic rates, by format, unit, accumulator and sparsity, and the shapes of matrix instructions.
  */
 #ifndef GPUPERF_TENSOR_H
 #define GPUPERF_TENSOR_H
@@ -41,6 +41,38 @@ typedef struct gpuperf_peak {
 } gpuperf_peak;
 /** Defaults. */
 #define GPUPERF_PEAK_INIT GPUPERF_INIT(gpuperf_peak)
+
+/** A family of matrix instructions. */
+typedef int32_t gpuperf_family;
+/** Values of ::gpuperf_family. */
+enum gpuperf_family_values {
+    GPUPERF_FAMILY_VECTOR = 0,  /**< None: the ordinary lanes. */
+    GPUPERF_FAMILY_WMMA = 1,    /**< NVIDIA's, by a warp, with opaque fragments. */
+    GPUPERF_FAMILY_MMA = 2,     /**< `mma.sync`, by a warp. */
+    GPUPERF_FAMILY_WGMMA = 3,   /**< By four warps, on operands in shared memory. */
+    GPUPERF_FAMILY_TCGEN05 = 4, /**< By one thread, into tensor memory. An M of 256 takes a pair of blocks. */
+    GPUPERF_FAMILY_MFMA = 5,    /**< CDNA's, by a wave. */
+    GPUPERF_FAMILY_AMD_WMMA = 6 /**< RDNA's, by a wave. */
+};
+
+/** The shapes of one matrix instruction. */
+typedef struct gpuperf_mma {
+    uint32_t size;           /**< sizeof this struct. */
+    gpuperf_family family;   /**< Its family. */
+    gpuperf_format format;   /**< Of the operands. */
+    uint32_t sparse;         /**< 1 for the sparse form, whose `k` counts the zeros. */
+    uint32_t m;              /**< Rows. */
+    uint32_t n;              /**< The fewest columns. */
+    uint32_t most_n;         /**< Every multiple of `n` up to this is a shape too. */
+    uint32_t k;              /**< Depth. */
+    gpuperf_caveats caveats; /**< Whether it is verified. */
+} gpuperf_mma;
+/** Defaults. */
+#define GPUPERF_MMA_INIT GPUPERF_INIT(gpuperf_mma)
+
+/** Lists a device's matrix instructions for a format, or with 0 for all. */
+GPUPERF_API gpuperf_status gpuperf_mma_list(const gpuperf_device *device, gpuperf_format format, gpuperf_mma *shapes,
+                                            size_t stride, size_t capacity, size_t *needed, gpuperf_error *error);
 
 /** The peak of one kind of arithmetic. One that the device lacks is an error that lists what it has. */
 GPUPERF_API gpuperf_status gpuperf_peak_compute(const gpuperf_device *device, const gpuperf_math *math,

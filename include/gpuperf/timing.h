@@ -1,6 +1,6 @@
 /** @file
- * Time: the roofline, below which no kernel can go, and estimates for GEMM, attention, elementwise kernels, collectives and
- * transfers as good libraries run them. None of these calls allocates.
+ * Time: the roofline, below which no kernel can go, and estimates for GEMM, attention, elementwise kernels, collectives
+ * and transfers as good libraries run them. None of these calls allocates.
  */
 #ifndef GPUPERF_TIMING_H
 #define GPUPERF_TIMING_H
@@ -13,17 +13,17 @@ GPUPERF_BEGIN_DECLS
 typedef int32_t gpuperf_bound;
 /** Values of ::gpuperf_bound. */
 enum gpuperf_bound_values {
-    GPUPERF_BOUND_COMPUTE = 1, /**< The math units. */
-    GPUPERF_BOUND_MEMORY = 2,  /**< DRAM. */
-    GPUPERF_BOUND_LINK = 3, /**< A link to another GPU or to the host. */
-    GPUPERF_BOUND_LAUNCH = 4, /**< The fixed cost of starting and ending. */
-    GPUPERF_BOUND_POWER = 5, /**< The math units, at the clock that the board's power sustains. */
+    GPUPERF_BOUND_COMPUTE = 1,     /**< The math units. */
+    GPUPERF_BOUND_MEMORY = 2,      /**< DRAM. */
+    GPUPERF_BOUND_LINK = 3,        /**< A link to another GPU or to the host. */
+    GPUPERF_BOUND_LAUNCH = 4,      /**< The fixed cost of starting and ending. */
+    GPUPERF_BOUND_POWER = 5,       /**< The math units, at the clock that the board's power sustains. */
     GPUPERF_BOUND_EXPONENTIAL = 6, /**< The special-function unit. */
-    GPUPERF_BOUND_SHARED = 7, /**< Shared memory and L1. */
-    GPUPERF_BOUND_L2 = 8, /**< Moving data between L2 and the SMs. */
-    GPUPERF_BOUND_LATENCY = 9, /**< Steps that wait for each other, with too little else to do meanwhile. */
-    GPUPERF_BOUND_TAIL = 10, /**< SMs that have no block, or a padded one. */
-    GPUPERF_BOUND_EXTRA_PASS = 11 /**< Quantising the input, the rotary and KV-write pass, or merging splits. */
+    GPUPERF_BOUND_SHARED = 7,      /**< Shared memory and L1. */
+    GPUPERF_BOUND_L2 = 8,          /**< Moving data between L2 and the SMs. */
+    GPUPERF_BOUND_LATENCY = 9,     /**< Steps that wait for each other, with too little else to do meanwhile. */
+    GPUPERF_BOUND_TAIL = 10,       /**< SMs that have no block, or a padded one. */
+    GPUPERF_BOUND_EXTRA_PASS = 11  /**< Quantising the input, the rotary and KV-write pass, or merging splits. */
 };
 
 /** Work for the roofline. Bytes are those transferred, not those used, and writes count. */
@@ -230,22 +230,31 @@ typedef struct gpuperf_transfer {
 #define GPUPERF_TRANSFER_INIT GPUPERF_INIT(gpuperf_transfer)
 
 /** The time of a matrix product. */
-GPUPERF_API gpuperf_status gpuperf_gemm_estimate(const gpuperf_device *device, const gpuperf_gemm *gemm, gpuperf_estimate *estimate, gpuperf_error *error);
+GPUPERF_API gpuperf_status gpuperf_gemm_estimate(const gpuperf_device *device, const gpuperf_gemm *gemm,
+                                                 gpuperf_estimate *estimate, gpuperf_error *error);
 
 /** The time of a convolution, as its implicit GEMM. */
-GPUPERF_API gpuperf_status gpuperf_convolution_estimate(const gpuperf_device *device, const gpuperf_convolution *convolution, gpuperf_estimate *estimate, gpuperf_error *error);
+GPUPERF_API gpuperf_status gpuperf_convolution_estimate(const gpuperf_device *device,
+                                                        const gpuperf_convolution *convolution,
+                                                        gpuperf_estimate *estimate, gpuperf_error *error);
 
 /** The time of attention: prefill, chunks and decode, or any mix of them. */
-GPUPERF_API gpuperf_status gpuperf_attention_estimate(const gpuperf_device *device, const gpuperf_attention *attention, gpuperf_estimate *estimate, gpuperf_error *error);
+GPUPERF_API gpuperf_status gpuperf_attention_estimate(const gpuperf_device *device, const gpuperf_attention *attention,
+                                                      gpuperf_estimate *estimate, gpuperf_error *error);
 
 /** The time of a streaming kernel. */
-GPUPERF_API gpuperf_status gpuperf_elementwise_estimate(const gpuperf_device *device, const gpuperf_elementwise *elementwise, gpuperf_estimate *estimate, gpuperf_error *error);
+GPUPERF_API gpuperf_status gpuperf_elementwise_estimate(const gpuperf_device *device,
+                                                        const gpuperf_elementwise *elementwise,
+                                                        gpuperf_estimate *estimate, gpuperf_error *error);
 
 /** The time of a collective. */
-GPUPERF_API gpuperf_status gpuperf_collective_estimate(const gpuperf_device *device, const gpuperf_collective *collective, gpuperf_estimate *estimate, gpuperf_error *error);
+GPUPERF_API gpuperf_status gpuperf_collective_estimate(const gpuperf_device *device,
+                                                       const gpuperf_collective *collective, gpuperf_estimate *estimate,
+                                                       gpuperf_error *error);
 
 /** The time of a copy over PCIe. */
-GPUPERF_API gpuperf_status gpuperf_transfer_estimate(const gpuperf_device *device, const gpuperf_transfer *transfer, gpuperf_estimate *estimate, gpuperf_error *error);
+GPUPERF_API gpuperf_status gpuperf_transfer_estimate(const gpuperf_device *device, const gpuperf_transfer *transfer,
+                                                     gpuperf_estimate *estimate, gpuperf_error *error);
 
 /** What a struct in a list of problems is. */
 typedef int32_t gpuperf_problem;
@@ -263,7 +272,9 @@ enum gpuperf_problem_values {
  * The expected times of `count` problems of one kind, `stride` bytes apart and each with its `size`, for callers whose
  * foreign calls are costly. After a failure, `error->line` is the problem's number from 1.
  */
-GPUPERF_API gpuperf_status gpuperf_estimate_many(const gpuperf_device *device, gpuperf_problem kind, const void *problems, size_t stride, size_t count, double *seconds, gpuperf_error *error);
+GPUPERF_API gpuperf_status gpuperf_estimate_many(const gpuperf_device *device, gpuperf_problem kind,
+                                                 const void *problems, size_t stride, size_t count, double *seconds,
+                                                 gpuperf_error *error);
 
 /** The roofline time of some work. */
 GPUPERF_API gpuperf_status gpuperf_roofline_compute(const gpuperf_device *device, const gpuperf_work *work,

@@ -65,6 +65,15 @@ static gpuperf_status advise_shared(const gpuperf_device *device, const gpuperf_
         return GPUPERF_OK;
     TRY(gpuperf_pattern_request(device, pattern, GPUPERF_SPACE_SHARED, banks.worst_request, lanes, sizeof *lanes,
                                 MAX_LANES, &count, error));
+    gpuperf_lanes destination = pattern->lanes;
+    gpuperf_banks alone = banks;
+    destination.source_addresses = NULL;
+    if (pattern->lanes.source_addresses)
+        TRY(gpuperf_lanes_banks(device, &destination, &alone, NULL, error));
+    if (alone.wavefronts < banks.wavefronts)
+        ADVISE(list, SOURCE_BANKS, (double)banks.wavefronts, (double)alone.wavefronts);
+    if (!alone.conflicts)
+        return GPUPERF_OK;
     uint32_t turns = most_turns(lanes, count);
     if (turns > 1)
         ADVISE(list, SAME_ADDRESS, turns);
@@ -106,8 +115,12 @@ gpuperf_status gpuperf_pattern_advise(const gpuperf_device *device, const gpuper
     struct advice_list list = {.count = 0};
     gpuperf_vector vector = GPUPERF_VECTOR_INIT;
     TRY(gpuperf_pattern_vector(device, pattern, space, &vector, error));
-    if (vector.width_bytes > pattern->lanes.width_bytes)
+    if (space == GPUPERF_SPACE_SHARED)
+        TRY(advise_shared(device, pattern, &list, error));
+    /* A layout that suits narrow accesses may rule wide ones out, so the two are not offered together. */
+    if (vector.width_bytes > pattern->lanes.width_bytes && !list.count)
         ADVISE(&list, WIDER_VECTOR, vector.width_bytes, pattern->lanes.width_bytes);
-    TRY((space == GPUPERF_SPACE_SHARED ? advise_shared : advise_global)(device, pattern, &list, error));
+    if (space == GPUPERF_SPACE_GLOBAL)
+        TRY(advise_global(device, pattern, &list, error));
     return advice_write(&list, advice, stride, capacity, needed, error);
 }

@@ -13,6 +13,7 @@ struct tiling {
     struct cute_text memory;
     uint32_t rank;
     coordinate extents, tiler, repeats;
+    coordinate plain_strides;   /* of the same tile, row by row; all 0 if the layout is no tile */
     int64_t *offsets[MAX_RANK]; /* of each place along each mode */
     uint32_t thread_count, value_count;
     coordinate *threads, *values;
@@ -163,6 +164,9 @@ static gpuperf_status spread(struct tiling *tiling, const gpuperf_cute *in)
         TRY(parse_shape(tiling, "tiler", in->tiler, tiling->tiler));
     if (in->thread_values)
         TRY(parse_plain(tiling, "thread_values", in->thread_values, MAX_LEAVES, &map));
+    if (!in->tiler && size_of(&map, 0, map.rank) < product(tiling->tiler, tiling->rank))
+        return FAIL_ARGUMENT(tiling->error,
+                             "thread_values: it covers only a part of the layout, so it needs its tiler");
     return spread_thread_values(tiling, &map);
 }
 
@@ -184,9 +188,9 @@ static gpuperf_status tabulate_modes(struct tiling *tiling)
 
 /* False if the place is outside the layout, where CuTe would predicate the access. */
 static bool locate(const struct tiling *tiling, const coordinate corner, const coordinate thread,
-                   const coordinate value, int64_t *offset)
+                   const coordinate value, int64_t *offset, uint64_t *dense_offset)
 {
-    *offset = 0;
+    *offset = 0, *dense_offset = 0;
     for (uint32_t mode = 0, carry = 0; mode < tiling->rank; mode++) {
         uint32_t place = thread[mode] + value[mode] + carry;
         carry = place >= tiling->tiler[mode];
@@ -194,6 +198,7 @@ static bool locate(const struct tiling *tiling, const coordinate corner, const c
         if (place >= tiling->extents[mode])
             return false;
         *offset += tiling->offsets[mode][place];
+        *dense_offset += (uint64_t)place * tiling->plain_strides[mode];
     }
     return true;
 }
@@ -229,31 +234,42 @@ static gpuperf_status fill(const struct tiling *tiling, struct values *values)
         const uint32_t *value = tiling->values[iteration % tiling->value_count];
         for (uint32_t thread = 0; thread < tiling->thread_count; thread++, at++) {
             int64_t offset;
-            if (!locate(tiling, corner, tiling->threads[thread], value, &offset))
-                values->placed[at] = values->plain[at] = GPUPERF_INACTIVE;
-            else if (!apply_stages(&tiling->memory, values->tile.element_bytes, offset, &values->placed[at],
-                                   &values->plain[at]))
+            uint64_t dense_offset;
+            values->placed[at] = values->plain[at] = GPUPERF_INACTIVE;
+            if (!locate(tiling, corner, tiling->threads[thread], value, &offset, &dense_offset))
+                continue;
+            if (!apply_stages(&tiling->memory, values->tile.element_bytes, offset, &values->placed[at],
+                              &values->plain[at]))
                 return FAIL_ARGUMENT(
                     tiling->error, "layout: thread %" PRIu32 " has an address that is negative, or past 2^56", thread);
+            if (values->tile.columns)
+                values->plain[at] = dense_offset * values->tile.element_bytes;
         }
     }
     return GPUPERF_OK;
 }
 
-/* Of a layout of two extents, of which one is contiguous, that starts at 0. */
-static struct tile tile_of(const struct cute_text *memory, uint32_t element_bytes)
+/* The contiguous mode is the columns, and the others are the rows. Where the first mode is the thread, only a flat
+ * layout shows a tile. A flat one keeps its padding. */
+static struct tile find_tile(struct tiling *tiling, const gpuperf_cute *in)
 {
-    const struct cute_layout *layout = &memory->layout;
-    struct tile tile = {.element_bytes = element_bytes};
-    for (uint32_t i = 0; i < memory->stage_count; i++) {
-        if (memory->stages[i].offset)
-            return tile;
-    }
-    for (size_t inner = 0; inner < 2 && layout->first_leaf[layout->rank] == 2; inner++) {
-        if (layout->strides[inner] == 1 && layout->strides[!inner] >= layout->extents[inner] &&
-            layout->extents[inner] > 1)
-            return (struct tile){element_bytes, (uint32_t)layout->extents[!inner], (uint32_t)layout->extents[inner],
-                                 (uint32_t)layout->strides[!inner]};
+    const struct cute_layout *layout = &tiling->memory.layout;
+    struct tile tile = {.element_bytes = in->element_bytes};
+    uint32_t leaves = layout->first_leaf[layout->rank], along = tiling->rank;
+    for (uint32_t mode = tiling->rank; mode-- > 0;)
+        along = tiling->extents[mode] > 1 && tiling->offsets[mode][1] == 1 ? mode : along;
+    bool is_flat = leaves == 2 && tiling->rank == 2, is_tile = tiling->rank > 1 && along < tiling->rank;
+    for (uint32_t leaf = 0; leaf < leaves; leaf++)
+        is_tile &= layout->extents[leaf] == 1 || layout->strides[leaf] > 0;
+    if (!is_tile || (is_flat ? layout->strides[!along] < tiling->extents[along] : !in->threads && !in->thread_values))
+        return tile;
+    tile.is_column_major = along == 0;
+    tile.columns = tiling->extents[along];
+    tile.pitch = is_flat ? (uint32_t)layout->strides[!along] : tile.columns;
+    tile.rows = 1;
+    for (uint32_t mode = 0; mode < tiling->rank; mode++) {
+        tiling->plain_strides[mode] = mode == along ? 1 : tile.rows * tile.pitch;
+        tile.rows *= mode == along ? 1 : tiling->extents[mode];
     }
     return tile;
 }
@@ -277,7 +293,7 @@ static gpuperf_status make_pattern(struct tiling *tiling, gpuperf_cute *in, gpup
                   .warp_size = in->warp_size,
                   .threads = tiling->thread_count,
                   .iterations = product(tiling->repeats, tiling->rank) * tiling->value_count},
-        .tile = tile_of(&tiling->memory, in->element_bytes),
+        .tile = find_tile(tiling, in),
     };
     TRY(gpuperf_priv_values_start(&values, error));
     return gpuperf_priv_values_finish(fill(tiling, &values), &values, pattern, error);

@@ -40,6 +40,10 @@ static gpuperf_status parse_tuple(struct scan *scan, struct tuple *tuple)
         }
         tuple->depth[tuple->count] = (uint8_t)depth;
         TRY(parse_integer(scan, &tuple->values[tuple->count++]));
+        struct scan ahead = *scan; /* the modes of a tiler may print as layouts: (32:1,32:1) */
+        if (depth && take(&ahead, ":") && (take(&ahead, "1") || take(&ahead, "_1")) &&
+            (*ahead.at == ',' || *ahead.at == ')'))
+            *scan = ahead;
         while (depth && take(scan, ")"))
             depth--;
     } while (depth && take(scan, ","));

@@ -1,9 +1,6 @@
 /* The statements before an access: definitions, arrays, loops and conditions. */
 #include "access/expression.h"
 
-static const struct c_type C_TYPES[] = {
-    [INT32] = {4, true, false}, [UINT32] = {4, true, true}, [INT64] = {8, true, false}, [UINT64] = {8, true, true}};
-
 static gpuperf_status add_statement(struct parser *parser, struct statement statement)
 {
     struct program *program = parser->program;
@@ -68,6 +65,31 @@ static gpuperf_status parse_array(struct parser *parser, struct c_type type, str
     return GPUPERF_OK;
 }
 
+/* An assignment is taken for a new definition, which is the same only if no loop or condition lies between the two. */
+static gpuperf_status check_redefinition(const struct parser *parser, struct word name, bool is_typed)
+{
+    const struct program *program = parser->program;
+    bool is_enclosed = false;
+    if (!is_typed && *parser->scan->at != '=')
+        return FAIL_SCAN(parser->scan, name.start, PARSE,
+                         "only definitions, for, if, and return or continue after an if can be read");
+    for (size_t i = program->statement_count; i-- > 0;) {
+        const struct statement *earlier = &program->statements[i];
+        is_enclosed |= earlier->condition != NO_TERM;
+        if (!same_word(earlier->name, name))
+            continue;
+        if (program->terms[earlier->value].text != parser->scan)
+            return FAIL_SCAN(parser->scan, name.start, PARSE, "%.*s is already given as a constant or a loop",
+                             (int)name.length, name.start);
+        if (!is_typed && is_enclosed)
+            return FAIL_SCAN(
+                parser->scan, name.start, PARSE,
+                "a variable cannot change inside a loop or an if; define another, with ?: or from the loop's own");
+        break;
+    }
+    return GPUPERF_OK;
+}
+
 static gpuperf_status parse_declaration(struct parser *parser)
 {
     struct c_type type = {.is_integer = true};
@@ -78,6 +100,7 @@ static gpuperf_status parse_declaration(struct parser *parser)
         if (!is_typed && gpuperf_priv_scan_word(parser->scan).length)
             return FAIL_SCAN(parser->scan, name.start, PARSE, "unknown type or statement \"%.*s\"", (int)name.length,
                              name.start);
+        TRY(check_redefinition(parser, name, is_typed));
         if (is_typed && *parser->scan->at == '[') {
             TRY(parse_array(parser, type, name));
         } else {
@@ -119,7 +142,7 @@ static gpuperf_status parse_step(struct parser *parser, size_t loop, term_id *st
     struct word name;
     term_id own, by;
     TRY(take_name(scan, &name));
-    if (name.length != statement->name.length || memcmp(name.start, statement->name.start, name.length) != 0)
+    if (!same_word(name, statement->name))
         return FAIL_SCAN(scan, name.start, PARSE, "the step must change the loop's own variable");
     if (operation == CONSTANT)
         operation = take(scan, "++") ? ADD : take(scan, "--") ? SUBTRACT : CONSTANT;
@@ -136,7 +159,8 @@ static gpuperf_status parse_step(struct parser *parser, size_t loop, term_id *st
                                   &own));
         TRY(gpuperf_priv_term_binary(parser, operation, at, own, by, step));
     }
-    return gpuperf_priv_term_cast(parser, C_TYPES[type], at, step);
+    return gpuperf_priv_term_cast(
+        parser, (struct c_type){type >= INT64 ? 8 : 4, true, type == UINT32 || type == UINT64, false}, at, step);
 }
 
 static gpuperf_status parse_loop(struct parser *parser)
@@ -172,8 +196,13 @@ static gpuperf_status parse_if(struct parser *parser)
     TRY(need(scan, ')'));
     const char *at = scan->at;
     bool has_brace = take(scan, "{");
-    if (!take_word(scan, "return") && !take_word(scan, "continue"))
+    bool returns = take_word(scan, "return");
+    if (!returns && !take_word(scan, "continue"))
         return GPUPERF_OK;
+    for (size_t i = 0; returns && i < parser->program->statement_count; i++) {
+        if (parser->program->statements[i].step != NO_TERM)
+            return FAIL_SCAN(scan, at, PARSE, "a return inside a loop cannot be read; put it in the loop's condition");
+    }
     term_id *condition = &parser->program->statements[parser->program->statement_count - 1].condition;
     TRY(gpuperf_priv_term_add(parser, (struct term){NOT, .at = at}, *condition, condition));
     TRY(need(scan, ';'));
@@ -191,10 +220,8 @@ static gpuperf_status parse_code(struct parser *parser)
             : take_word(scan, "if")  ? parse_if(parser)
                                      : parse_declaration(parser));
     }
-    while (take(scan, "}"))
-        continue;
     return *scan->at ? FAIL_SCAN(scan, scan->at, PARSE,
-                                 "nothing can follow \"}\": leave out what does not enclose the access")
+                                 "the access comes where the code ends; leave out blocks that close before it")
                      : GPUPERF_OK;
 }
 
@@ -207,7 +234,7 @@ static gpuperf_status parse_index(struct parser *parser, const struct array **ar
     struct word name = gpuperf_priv_scan_word(scan);
     for (size_t i = 0; i < parser->program->array_count; i++) {
         const struct array *each = &parser->program->arrays[i];
-        if (each->name.length == name.length && memcmp(each->name.start, name.start, name.length) == 0)
+        if (same_word(each->name, name))
             *array = each;
     }
     if (!*array) {

@@ -100,6 +100,10 @@ gpuperf_status gpuperf_priv_term_cast(struct parser *parser, struct c_type type,
 {
     if (!type.is_integer)
         return FAIL_SCAN(parser->scan, at, PARSE, "an index has only integer types");
+    if (type.is_bool) {
+        TRY(add(parser, (struct term){NOT, INT32, {*term}, .at = at}, 1, term));
+        return add(parser, (struct term){NOT, INT32, {*term}, .at = at}, 1, term);
+    }
     if (type.bytes >= 4)
         return convert(parser, (type.bytes == 8 ? INT64 : INT32) + type.is_unsigned, term);
     int64_t bits = (type.is_unsigned ? 8 : -8) * (int64_t)type.bytes;
@@ -178,7 +182,7 @@ static gpuperf_status parse_name(struct parser *parser, struct word word, term_i
     struct program *program = parser->program;
     for (size_t i = program->statement_count; i-- > 0;) {
         const struct statement *statement = &program->statements[i];
-        if (statement->name.length == word.length && memcmp(statement->name.start, word.start, word.length) == 0) {
+        if (same_word(statement->name, word)) {
             const struct term *value = &program->terms[statement->value];
             if (value->operation == CONSTANT && statement->condition == NO_TERM)
                 return add_constant(parser, value->type, value->value, word.start, term);

@@ -42,14 +42,17 @@ static gpuperf_status address_for(struct block *block, uint32_t thread, term_id 
 {
     const struct term *root = &block->program.terms[term];
     int64_t index = value_for(block, thread, term), bytes;
-    /* threadIdx is unsigned, so an index just below zero has wrapped around. */
-    index = root->type == UINT32 && index >= UINT32_MAX - (1 << 24) ? (int32_t)index : index;
+    /* threadIdx is unsigned, so an index just below zero has wrapped around, to an address that nobody means. */
+    bool has_wrapped = root->type == UINT32 && index >= UINT32_MAX - (1 << 24);
     bool overflows = __builtin_mul_overflow(index, block->in.element_bytes, &bytes) ||
                      __builtin_add_overflow(bytes, base_bytes, &bytes);
-    if (UNLIKELY(overflows || bytes < 0) && block->cursor.status == GPUPERF_OK)
+    if (UNLIKELY(has_wrapped || overflows || bytes < 0) && block->cursor.status == GPUPERF_OK)
         return FAIL_SCAN(root->text, root->text->text, ARGUMENT,
-                         "thread %" PRIu32 " has the index %" PRId64 ", so its address is %s", thread, index,
-                         index < 0 ? "negative" : "past 2^63");
+                         "thread %" PRIu32 " has the index %" PRId64 ", so its address is %s", thread,
+                         has_wrapped ? (int32_t)index : index,
+                         has_wrapped ? "negative, or 4 Gi elements on as it is unsigned"
+                         : index < 0 ? "negative"
+                                     : "past 2^63");
     *address = (uint64_t)bytes;
     return GPUPERF_OK;
 }
@@ -158,13 +161,24 @@ static struct tile tile_of(const struct block *block)
     const struct array *array = block->program.array;
     struct tile tile = {.element_bytes = block->in.element_bytes};
     int64_t rows = 1;
-    if (!array || array->rank < 2 || block->in.base_bytes)
+    if (!array || array->rank < 2)
         return tile;
     for (uint32_t dimension = 0; dimension + 1 < array->rank; dimension++)
         rows *= array->extents[dimension];
     tile.rows = (uint32_t)min_u64((uint64_t)rows, UINT32_MAX);
     tile.columns = tile.pitch = (uint32_t)min_u64((uint64_t)array->extents[array->rank - 1], UINT32_MAX);
     return tile;
+}
+
+/* The tile starts at the base, unless the index reaches below that or leaves its vectors misaligned there. */
+static void set_base(gpuperf_pattern *made, uint64_t base_bytes)
+{
+    size_t count = address_count(&made->lanes);
+    made->base_bytes = base_bytes % (1U << alignment_shift(made->lanes.width_bytes)) ? 0 : base_bytes;
+    for (size_t i = 0; i < count; i++)
+        made->base_bytes = made->storage[i] < base_bytes ? 0 : made->base_bytes;
+    for (size_t i = 0; i < count && base_bytes; i++)
+        made->plain[i] = made->storage[i] - (made->storage[i] == GPUPERF_INACTIVE ? 0 : made->base_bytes);
 }
 
 static gpuperf_status run_block(struct block *block, gpuperf_pattern **pattern, gpuperf_error *error)
@@ -182,9 +196,11 @@ static gpuperf_status run_block(struct block *block, gpuperf_pattern **pattern, 
                            block->in.width_bytes, block->program.warp_size,
                            block->threads,        block->sides[0].count / block->threads,
                            block->sides[0].items, block->sides[1].items};
-    TRY(gpuperf_pattern_create(&lanes, pattern, error));
-    gpuperf_priv_pattern_set_tile(*pattern, tile_of(block));
-    return GPUPERF_OK;
+    gpuperf_pattern *made;
+    TRY(gpuperf_priv_pattern_copy(&lanes, block->in.base_bytes ? WITH_PLAIN : 0, &made, error));
+    set_base(made, block->in.base_bytes);
+    gpuperf_priv_pattern_set_tile(made, tile_of(block));
+    return gpuperf_priv_pattern_finish(GPUPERF_OK, made, pattern, error);
 }
 
 gpuperf_status gpuperf_pattern_create_expression(const gpuperf_expression *expression, gpuperf_pattern **pattern,

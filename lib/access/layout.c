@@ -9,7 +9,7 @@ struct tile gpuperf_priv_tile_in(struct tile known, uint32_t element_bytes)
     if (row_bytes % element_bytes || pitch_bytes % element_bytes || pitch_bytes / element_bytes > UINT32_MAX)
         return (struct tile){.element_bytes = element_bytes};
     return (struct tile){element_bytes, known.rows, (uint32_t)(row_bytes / element_bytes),
-                         (uint32_t)(pitch_bytes / element_bytes)};
+                         (uint32_t)(pitch_bytes / element_bytes), known.is_column_major};
 }
 
 static gpuperf_status resolve_tma(gpuperf_layout *layout, gpuperf_error *error)
@@ -104,6 +104,18 @@ gpuperf_status gpuperf_priv_check_inside(const gpuperf_lanes *lanes, const uint6
     return GPUPERF_OK;
 }
 
+/* TMA swizzles the address itself, so a tile that is not aligned shifts the pattern. Code swizzles the offset. */
+static uint64_t place(const gpuperf_layout *layout, uint32_t sources, uint32_t plain_pitch, uint64_t base_bytes,
+                      uint64_t plain)
+{
+    uint64_t address = address_in(layout, sources, plain_pitch, plain);
+    if (!layout->tma_swizzle_bytes)
+        return base_bytes + address;
+    struct swizzle swizzle = tma_swizzle(layout->tma_swizzle_bytes, 1);
+    address = base_bytes + (address ^ swizzle_change(swizzle, address));
+    return address ^ swizzle_change(swizzle, address);
+}
+
 static gpuperf_status place_all(const gpuperf_layout *layout, uint32_t plain_pitch, gpuperf_pattern *made,
                                 gpuperf_error *error)
 {
@@ -114,10 +126,10 @@ static gpuperf_status place_all(const gpuperf_layout *layout, uint32_t plain_pit
         *placed = GPUPERF_INACTIVE;
         if (plain > INT64_MAX || i % lanes->threads % 32 >= op_of(lanes->op)->lanes)
             continue;
-        *placed = address_in(layout, sources, plain_pitch, plain);
+        *placed = place(layout, sources, plain_pitch, made->base_bytes, plain);
         bool is_whole = true;
         for (uint32_t byte = layout->element_bytes; byte < lanes->width_bytes; byte += layout->element_bytes)
-            is_whole &= address_in(layout, sources, plain_pitch, plain + byte) == *placed + byte;
+            is_whole &= place(layout, sources, plain_pitch, made->base_bytes, plain + byte) == *placed + byte;
         if (!is_whole || *placed & forbidden_bits(lanes->width_bytes, GLOBAL_ADDRESS_BITS))
             return FAIL_ARGUMENT(error, "this layout %s the %" PRIu32 " bytes that thread %" PRIu64 " moves at once",
                                  is_whole ? "misaligns" : "splits", lanes->width_bytes, i % lanes->threads);
@@ -135,7 +147,7 @@ gpuperf_status gpuperf_pattern_create_through(const gpuperf_pattern *access, uin
     TRY(READ_STRUCT(in, layout));
     TRY(gpuperf_priv_layout_resolve(&in, access->tile, error));
     struct tile known = gpuperf_priv_tile_in(access->tile, in.element_bytes),
-                tile = {in.element_bytes, in.rows, in.columns, pitch};
+                tile = {in.element_bytes, in.rows, in.columns, pitch, known.is_column_major};
     if (!pitch && in.columns)
         tile.pitch = max_u32(known.pitch, in.columns);
     if (tile.pitch < tile.columns || (pitch && !tile.columns))
@@ -145,13 +157,10 @@ gpuperf_status gpuperf_pattern_create_through(const gpuperf_pattern *access, uin
     TRY(gpuperf_priv_check_inside(&checked, access->plain, tile, &(bool){false}, error));
 
     gpuperf_pattern *made;
-    size_t count = address_count(&access->lanes);
-    TRY(gpuperf_priv_pattern_start(&access->lanes, WITH_PLAIN | (access->lanes.source_addresses ? WITH_SOURCES : 0),
-                                   &made, error));
+    TRY(gpuperf_priv_pattern_copy(&access->lanes, WITH_PLAIN, &made, error));
     made->is_one_warp = access->is_one_warp;
     made->tile = tile;
-    memcpy(made->plain, access->plain, count * sizeof *made->plain);
-    if (access->lanes.source_addresses)
-        memcpy(made->storage + count, access->lanes.source_addresses, count * sizeof *made->plain);
+    made->base_bytes = access->base_bytes;
+    memcpy(made->plain, access->plain, address_count(&access->lanes) * sizeof *made->plain);
     return gpuperf_priv_pattern_finish(place_all(&in, tile.pitch, made, error), made, pattern, error);
 }

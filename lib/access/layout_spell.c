@@ -3,6 +3,8 @@
 #include "base/sized.h"
 #include "base/text.h"
 
+#include <stdio.h>
+
 static gpuperf_status read_tile(gpuperf_layout *in, const gpuperf_layout *layout, gpuperf_error *error)
 {
     TRY(struct_read(in, sizeof *in, layout, stated_size(layout), "layout", error));
@@ -29,13 +31,18 @@ static void spell_cute(struct text *out, gpuperf_layout layout)
     for (struct swizzle swizzle; take_swizzle(&layout, &swizzle);)
         gpuperf_priv_text_print(out, "Sw<%" PRId64 ",%" PRId64 ",%" PRId64 "> o _0 o ", swizzle.bits, swizzle.base,
                                 swizzle.shift);
-    if (layout.panel_columns)
-        gpuperf_priv_text_print(out, "(_%" PRIu32 ",(_%" PRIu32 ",_%" PRIu32 ")):(_%" PRIu32 ",(_1,_%" PRIu64 "))",
-                                layout.rows, layout.panel_columns, layout.columns / layout.panel_columns, layout.pitch,
-                                (uint64_t)layout.rows * layout.pitch);
-    else
-        gpuperf_priv_text_print(out, "(_%" PRIu32 ",_%" PRIu32 "):(_%" PRIu32 ",_1)", layout.rows, layout.columns,
-                                layout.pitch);
+    char shapes[2][32], strides[2][40];
+    (void)snprintf(shapes[0], sizeof shapes[0], "_%" PRIu32, layout.rows);
+    (void)snprintf(strides[0], sizeof strides[0], "_%" PRIu32, layout.pitch);
+    (void)snprintf(shapes[1], sizeof shapes[1], "_%" PRIu32, layout.columns);
+    (void)snprintf(strides[1], sizeof strides[1], "_1");
+    if (layout.panel_columns) {
+        (void)snprintf(shapes[1], sizeof shapes[1], "(_%" PRIu32 ",_%" PRIu32 ")", layout.panel_columns,
+                       layout.columns / layout.panel_columns);
+        (void)snprintf(strides[1], sizeof strides[1], "(_1,_%" PRIu64 ")", (uint64_t)layout.rows * layout.pitch);
+    }
+    bool first = layout.column_major;
+    gpuperf_priv_text_print(out, "(%s,%s):(%s,%s)", shapes[first], shapes[!first], strides[first], strides[!first]);
 }
 
 /* Whether the XORs read only the row and change only the column, as people write them. */

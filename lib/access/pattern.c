@@ -32,6 +32,17 @@ gpuperf_status gpuperf_priv_pattern_start(const gpuperf_lanes *shape, unsigned p
     return GPUPERF_OK;
 }
 
+gpuperf_status gpuperf_priv_pattern_copy(const gpuperf_lanes *lanes, unsigned parts, gpuperf_pattern **pattern,
+                                         gpuperf_error *error)
+{
+    TRY(gpuperf_priv_pattern_start(lanes, parts | (lanes->source_addresses ? WITH_SOURCES : 0), pattern, error));
+    size_t count = address_count(lanes);
+    memcpy((*pattern)->storage, lanes->addresses, count * sizeof *lanes->addresses);
+    if (lanes->source_addresses)
+        memcpy((*pattern)->storage + count, lanes->source_addresses, count * sizeof *lanes->addresses);
+    return GPUPERF_OK;
+}
+
 void gpuperf_priv_pattern_set_tile(gpuperf_pattern *pattern, struct tile tile)
 {
     if (is_power_of_two(tile.element_bytes) && tile.element_bytes <= WIDEST_ELEMENT_BYTES)
@@ -117,11 +128,7 @@ gpuperf_status gpuperf_pattern_create(const gpuperf_lanes *lanes, gpuperf_patter
     gpuperf_pattern *made;
     TRY(READ_STRUCT(in, lanes));
     TRY(gpuperf_priv_lanes_check(&in, error));
-    TRY(gpuperf_priv_pattern_start(&in, in.source_addresses ? WITH_SOURCES : 0, &made, error));
-    size_t count = address_count(&in);
-    memcpy(made->storage, in.addresses, count * sizeof *in.addresses);
-    if (in.source_addresses)
-        memcpy(made->storage + count, in.source_addresses, count * sizeof *in.addresses);
+    TRY(gpuperf_priv_pattern_copy(&in, 0, &made, error));
     return gpuperf_priv_pattern_finish(GPUPERF_OK, made, pattern, error);
 }
 

@@ -8,6 +8,7 @@
 struct tile {
     uint32_t element_bytes;
     uint32_t rows, columns, pitch;
+    bool is_column_major; /* its columns are the first mode of a CuTe layout */
 };
 
 enum { WIDEST_ELEMENT_BYTES = 32 };
@@ -16,7 +17,8 @@ struct gpuperf_pattern {
     gpuperf_lanes lanes; /* checked; its addresses lie in `storage` */
     bool is_one_warp;    /* only the first warp of its 64 threads counts */
     struct tile tile;
-    uint64_t *plain; /* the addresses before any swizzle, or before the layout that it was put through */
+    uint64_t base_bytes; /* where the tile starts; `plain` leaves it out */
+    uint64_t *plain;     /* the addresses before any swizzle, or before the layout that it was put through */
     /* The distinct addresses of its global side in order, made beforehand since a query may not allocate. */
     const uint64_t *sorted;
     size_t sorted_count;
@@ -29,6 +31,10 @@ enum pattern_parts { WITH_SOURCES = 1, WITH_PLAIN = 2 };
  * is those addresses. */
 gpuperf_status gpuperf_priv_pattern_start(const gpuperf_lanes *shape, unsigned parts, gpuperf_pattern **pattern,
                                           gpuperf_error *error);
+
+/* As gpuperf_priv_pattern_start(), with a copy of the addresses and any sources. */
+gpuperf_status gpuperf_priv_pattern_copy(const gpuperf_lanes *lanes, unsigned parts, gpuperf_pattern **pattern,
+                                         gpuperf_error *error);
 
 /* Does nothing for elements that a layout cannot move, such as a struct of 24 bytes. */
 void gpuperf_priv_pattern_set_tile(gpuperf_pattern *pattern, struct tile tile);

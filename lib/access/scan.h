@@ -40,6 +40,11 @@ static inline bool word_is(struct word word, const char *text)
     return strncmp(word.start, text, word.length) == 0 && text[word.length] == '\0';
 }
 
+static inline bool same_word(struct word a, struct word b)
+{
+    return a.length == b.length && a.length && memcmp(a.start, b.start, a.length) == 0;
+}
+
 static inline bool take(struct scan *scan, const char *symbol)
 {
     if (!after_prefix(scan->at, symbol))

@@ -74,11 +74,32 @@ static uint32_t guess_rows(const struct search *search)
                                                    : rows);
 }
 
+/* A tile that is given without its pitch must not contradict what the accesses show. */
+static gpuperf_status check_columns(const struct search *search, struct tile known, gpuperf_error *error)
+{
+    uint32_t columns = search->tile.columns;
+    if (!columns || search->tile.pitch)
+        return GPUPERF_OK;
+    if (known.pitch && columns > known.pitch)
+        return FAIL_ARGUMENT(
+            error, "the tile has %" PRIu32 " columns, and the accesses %" PRIu32 "; columns are what is contiguous",
+            columns, known.columns);
+    for (size_t i = 0; i < search->query.access_count && !known.pitch; i++) {
+        uint64_t jump = row_jump_bytes(&search->accesses[i]) / search->tile.element_bytes;
+        if (jump > columns && jump < 2 * (uint64_t)columns)
+            return FAIL_ARGUMENT(error,
+                                 "lanes lie %" PRIu64 " elements apart in rows of %" PRIu32
+                                 "; give the pitch, to tell padding from a diagonal",
+                                 jump, columns);
+    }
+    return GPUPERF_OK;
+}
+
 static gpuperf_status shape_tile(struct search *search, gpuperf_error *error)
 {
     const gpuperf_layout_query *query = &search->query;
     struct tile *tile = &search->tile, known = {.element_bytes = 4};
-    *tile = (struct tile){query->element_bytes, query->rows, query->columns, query->pitch};
+    *tile = (struct tile){query->element_bytes, query->rows, query->columns, query->pitch, false};
     TRY(check_element(&tile->element_bytes, query->access_count ? query->accesses[0]->tile.element_bytes : 4, error));
     search->vector_bytes = max_u32(search->vector_bytes, tile->element_bytes);
     for (size_t i = 0; i < query->access_count; i++) {
@@ -90,6 +111,8 @@ static gpuperf_status shape_tile(struct search *search, gpuperf_error *error)
     }
     if (!query->access_count && (!tile->rows || !tile->columns))
         return FAIL_ARGUMENT(error, "without accesses, the tile needs its rows and columns");
+    TRY(check_columns(search, known, error));
+    tile->is_column_major = known.is_column_major;
     if (!tile->columns)
         tile->columns = known.columns ? known.columns : tile->pitch ? tile->pitch : guess_columns(search);
     tile->pitch = tile->pitch ? tile->pitch : max_u32(known.pitch, tile->columns);
@@ -122,6 +145,7 @@ gpuperf_status gpuperf_priv_search_start(struct search *search, const gpuperf_de
     gpuperf_layout *plain = &search->plain;
     plain->element_bytes = tile.element_bytes;
     plain->rows = tile.rows;
+    plain->column_major = tile.is_column_major;
     plain->columns = tile.columns;
     plain->pitch = tile.columns + (tile.pitch - tile.columns) % (search->vector_bytes / tile.element_bytes);
     plain->kind = plain->pitch == tile.columns ? GPUPERF_LAYOUT_PLAIN : GPUPERF_LAYOUT_PADDED;

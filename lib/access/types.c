@@ -5,30 +5,39 @@
 
 #define INTEGER(bytes)                                                                                                 \
     {                                                                                                                  \
-        bytes, true, false                                                                                             \
+        bytes, true, false, false                                                                                      \
     }
 #define UNSIGNED(bytes)                                                                                                \
     {                                                                                                                  \
-        bytes, true, true                                                                                              \
+        bytes, true, true, false                                                                                       \
     }
 #define REAL(bytes)                                                                                                    \
     {                                                                                                                  \
-        bytes, false, false                                                                                            \
+        bytes, false, false, false                                                                                     \
     }
 
 static const struct {
     const char *name;
     struct c_type type;
 } TYPES[] = {
-    {"auto", INTEGER(0)},     {"bool", UNSIGNED(1)},     {"char", INTEGER(1)},      {"uchar", UNSIGNED(1)},
-    {"short", INTEGER(2)},    {"ushort", UNSIGNED(2)},   {"int", INTEGER(4)},       {"uint", UNSIGNED(4)},
-    {"long", INTEGER(8)},     {"ulong", UNSIGNED(8)},    {"longlong", INTEGER(8)},  {"ulonglong", UNSIGNED(8)},
-    {"size_t", UNSIGNED(8)},  {"ptrdiff_t", INTEGER(8)}, {"int8_t", INTEGER(1)},    {"uint8_t", UNSIGNED(1)},
-    {"int16_t", INTEGER(2)},  {"uint16_t", UNSIGNED(2)}, {"int32_t", INTEGER(4)},   {"uint32_t", UNSIGNED(4)},
-    {"int64_t", INTEGER(8)},  {"uint64_t", UNSIGNED(8)}, {"float", REAL(4)},        {"double", REAL(8)},
-    {"half", REAL(2)},        {"half_t", REAL(2)},       {"nv_half", REAL(2)},      {"nv_bfloat16", REAL(2)},
-    {"bfloat16_t", REAL(2)},  {"hip_bfloat16", REAL(2)}, {"Float16", REAL(2)},      {"tfloat32_t", REAL(4)},
-    {"nv_fp8_e4m3", REAL(1)}, {"nv_fp8_e5m2", REAL(1)},  {"float_e4m3_t", REAL(1)}, {"float_e5m2_t", REAL(1)},
+    {"auto", INTEGER(0)},      {"bool", {1, true, true, true}},
+    {"char", INTEGER(1)},      {"uchar", UNSIGNED(1)},
+    {"short", INTEGER(2)},     {"ushort", UNSIGNED(2)},
+    {"int", INTEGER(4)},       {"uint", UNSIGNED(4)},
+    {"long", INTEGER(8)},      {"ulong", UNSIGNED(8)},
+    {"longlong", INTEGER(8)},  {"ulonglong", UNSIGNED(8)},
+    {"size_t", UNSIGNED(8)},   {"ptrdiff_t", INTEGER(8)},
+    {"int8_t", INTEGER(1)},    {"uint8_t", UNSIGNED(1)},
+    {"int16_t", INTEGER(2)},   {"uint16_t", UNSIGNED(2)},
+    {"int32_t", INTEGER(4)},   {"uint32_t", UNSIGNED(4)},
+    {"int64_t", INTEGER(8)},   {"uint64_t", UNSIGNED(8)},
+    {"float", REAL(4)},        {"double", REAL(8)},
+    {"half", REAL(2)},         {"half_t", REAL(2)},
+    {"nv_half", REAL(2)},      {"nv_bfloat16", REAL(2)},
+    {"bfloat16_t", REAL(2)},   {"hip_bfloat16", REAL(2)},
+    {"Float16", REAL(2)},      {"tfloat32_t", REAL(4)},
+    {"nv_fp8_e4m3", REAL(1)},  {"nv_fp8_e5m2", REAL(1)},
+    {"float_e4m3_t", REAL(1)}, {"float_e5m2_t", REAL(1)},
     {"uint128_t", REAL(16)},
 };
 

@@ -8,6 +8,7 @@ struct c_type {
     uint32_t bytes; /* 0 for `auto` */
     bool is_integer;
     bool is_unsigned;
+    bool is_bool;
 };
 
 /* Reads a type and its qualifiers. If there is none, returns false and leaves the cursor where it was. */

@@ -72,11 +72,26 @@ static gpuperf_status choose_factor(const struct values *values, uint32_t *facto
     }
     if (!asked_bytes || !stops)
         return GPUPERF_OK;
-    return FAIL_ARGUMENT(error, "a thread cannot move %" PRIu32 " bytes at once: %s", asked_bytes,
-                         stops & GPUPERF_STOP_ELEMENTS     ? "its values do not fill whole vectors"
-                         : stops & GPUPERF_STOP_CONTIGUITY ? "its values are not adjacent"
-                         : stops & GPUPERF_STOP_ALIGNMENT  ? "its values are not aligned to that"
-                                                           : "the tile ends inside a vector");
+    return FAIL_ARGUMENT(
+        error, "a thread cannot move %" PRIu32 " bytes at once: %s%s", asked_bytes,
+        stops & GPUPERF_STOP_ELEMENTS     ? "its values do not fill whole vectors"
+        : stops & GPUPERF_STOP_CONTIGUITY ? "its values are not adjacent"
+        : stops & GPUPERF_STOP_ALIGNMENT  ? "its values are not aligned to that"
+                                          : "the tile ends inside a vector",
+        op_of(scalars.op)->is_matrix ? " (give the rows that lanes address, and not the fragments that they get)" : "");
+}
+
+/* Where an op takes addresses from only some lanes, the others may repeat them, as CuTe's atoms have it. */
+static gpuperf_status check_idle_lanes(const struct values *values, gpuperf_error *error)
+{
+    const struct op *op = op_of(values->shape.op);
+    for (size_t i = 0; op->lanes < 32 && i < address_count(&values->shape); i++) {
+        size_t lane = (size_t)(i % values->shape.threads % 32);
+        if (values->placed[i] != GPUPERF_INACTIVE && values->placed[i] != values->placed[i - lane + lane % op->lanes])
+            return FAIL_ARGUMENT(error, "%s takes rows from %d lanes, and lane %zu has one of its own", op->name,
+                                 op->lanes, lane);
+    }
+    return GPUPERF_OK;
 }
 
 static gpuperf_status join_values(struct values *values, gpuperf_pattern **pattern, gpuperf_error *error)
@@ -84,6 +99,7 @@ static gpuperf_status join_values(struct values *values, gpuperf_pattern **patte
     uint32_t factor;
     TRY(sort_values(values, error));
     TRY(choose_factor(values, &factor, error));
+    TRY(check_idle_lanes(values, error));
     gpuperf_lanes shape = values->shape, scalars = shape;
     shape.width_bytes = factor * values->tile.element_bytes;
     shape.iterations /= factor;

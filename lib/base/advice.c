@@ -42,6 +42,8 @@ static const struct wording {
      "cannot launch: a grid of {0} block{0s} is no multiple of the cluster's {1}"},
     {GPUPERF_ADVICE_CLUSTER_NOT_REQUIRED, "cluster_not_required",
      "cannot launch: the kernel requires clusters of {1} blocks, not {0}"},
+    {GPUPERF_ADVICE_TILE_SHAPE, "tile_shape",
+     "cannot launch: the tile is not made of whole instructions of {0} x {1} x {2}"},
 
     {GPUPERF_ADVICE_FEWER_REGISTERS, "fewer_registers", "{0} registers a thread (now {1}) would fit {2} blocks"},
     {GPUPERF_ADVICE_LESS_SHARED, "less_shared", "{0} B of shared memory a block (now {1} B) would fit {2} blocks"},
@@ -75,7 +77,7 @@ static const struct wording {
     {GPUPERF_ADVICE_XOR_LAYOUT, "xor_layout",
      "an XOR of several swizzles takes {0} wavefront{0s} instead of {1}; the layout search gives it"},
     {GPUPERF_ADVICE_PLAIN_LAYOUT, "plain_layout",
-     "without its padding or swizzle it takes {0} wavefront{0s} instead of {1}"},
+     "with its rows as they are written, and no swizzle, it takes {0} wavefront{0s} instead of {1}"},
     {GPUPERF_ADVICE_NO_LAYOUT, "no_layout",
      "no padding or swizzle that was tried is free of conflicts: the best takes {0} wavefronts against an ideal of "
      "{1}"},
@@ -89,6 +91,9 @@ static const struct wording {
      "neighbouring elements (swap the indices, split the struct into arrays, or go through shared memory)"},
     {GPUPERF_ADVICE_SCATTERED, "scattered",
      "a warp takes {0} sectors where {1} would hold its bytes; give each warp longer runs of adjacent elements"},
+    {GPUPERF_ADVICE_SOURCE_BANKS, "source_banks",
+     "the global source goes through the banks too, which makes {0} wavefronts of {1}; let neighbouring lanes read "
+     "neighbouring elements"},
     {GPUPERF_ADVICE_WIDER_VECTOR, "wider_vector",
      "each thread's elements are adjacent and aligned: move {0} B at once instead of {1} B"},
 };

@@ -26,7 +26,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 
 struct suggestion gpuperf_priv_suggest_for(const char *typed)
 {
-    return (struct suggestion){.typed = typed, .edits = strlen(typed) / 3 + 2};
+    return (struct suggestion){.typed = typed, .half_edits = 2 * (strlen(typed) / 3 + 2)};
 }
 
 void gpuperf_priv_suggest_try(struct suggestion *suggestion, const char *spelling, const char *name)
@@ -36,9 +36,11 @@ void gpuperf_priv_suggest_try(struct suggestion *suggestion, const char *spellin
     if (typed_length > LONGEST_SUGGESTION || length > LONGEST_SUGGESTION)
         return;
     size_t edits = edit_distance(suggestion->typed, typed_length, spelling, length);
-    if (edits < suggestion->edits && edits < max_u64(typed_length, length)) {
+    /* People seldom get the first letter wrong, so that counts half an edit more. */
+    size_t halves = 2 * edits + (to_lower(*spelling) != to_lower(*suggestion->typed));
+    if (halves < suggestion->half_edits && edits < max_u64(typed_length, length)) {
         struct text hint = text_over(suggestion->hint, sizeof suggestion->hint);
         gpuperf_priv_text_print(&hint, " (did you mean \"%s\"?)", name);
-        suggestion->edits = edits;
+        suggestion->half_edits = halves;
     }
 }

@@ -8,7 +8,7 @@ enum { LONGEST_SUGGESTION = 64 };
 
 struct suggestion {
     const char *typed;
-    size_t edits;
+    size_t half_edits;
     /* ` (did you mean "x"?)`, or empty while nothing is close. */
     char hint[LONGEST_SUGGESTION + 24];
 };

@@ -86,7 +86,8 @@ static gpuperf_status fail_too_deep(const struct entry *lineage, gpuperf_error *
 }
 
 /* Appends devices/calibration/calibration-<name>.yaml, after those that it borrows from, as more entries of `owner`. */
-static gpuperf_status add_constants(struct resolver *resolver, const char *name, const struct entry *owner, entry_list *all)
+static gpuperf_status add_constants(struct resolver *resolver, const char *name, const struct entry *owner,
+                                    entry_list *all)
 {
     char id[2 * MAX_ID_BYTES];
     struct text text = text_over(id, sizeof id);
@@ -103,7 +104,8 @@ static gpuperf_status add_constants(struct resolver *resolver, const char *name,
 }
 
 /* Every device starts from the constants that hold for any, and each built-in entry brings its own. */
-static gpuperf_status weave_constants(struct resolver *resolver, const struct entry *lineage, size_t count, size_t built_in, entry_list *all)
+static gpuperf_status weave_constants(struct resolver *resolver, const struct entry *lineage, size_t count,
+                                      size_t built_in, entry_list *all)
 {
     for (size_t i = 0; i < count; i++) {
         if (i == 0)

@@ -41,8 +41,9 @@ static gpuperf_status check_ranges(const gpuperf_device *device, const struct mo
         struct range range = model->ranges[i];
         double value = fact_number(device, model->first + i, range.start);
         if (value < range.least || value > range.most)
-            return FAIL(error, GPUPERF_ERROR_PARSE, "%s: %s is outside %s to %s", gpuperf_priv_key_name(model->first + i).text,
-                        real_text(value).text, real_text(range.least).text, real_text(range.most).text);
+            return FAIL(error, GPUPERF_ERROR_PARSE, "%s: %s is outside %s to %s",
+                        gpuperf_priv_key_name(model->first + i).text, real_text(value).text,
+                        real_text(range.least).text, real_text(range.most).text);
     }
     return GPUPERF_OK;
 }
@@ -70,13 +71,15 @@ static gpuperf_status read_subjects(const gpuperf_device *device, fact_id fact, 
         while (subject < SUBJECT_COUNT && !same_text(name, gpuperf_priv_subject_names[subject]))
             subject++;
         if (subject == SUBJECT_COUNT)
-            return FAIL(error, GPUPERF_ERROR_PARSE, "%s: \"%.60s\" is no model or case", gpuperf_priv_key_name(fact).text, name);
+            return FAIL(error, GPUPERF_ERROR_PARSE, "%s: \"%.60s\" is no model or case",
+                        gpuperf_priv_key_name(fact).text, name);
         *bits |= 1U << subject;
     }
     return GPUPERF_OK;
 }
 
-gpuperf_status gpuperf_priv_constants_prepare(const gpuperf_device *device, struct constants *constants, gpuperf_error *error)
+gpuperf_status gpuperf_priv_constants_prepare(const gpuperf_device *device, struct constants *constants,
+                                              gpuperf_error *error)
 {
     for (enum subject subject = 0; subject < COUNT_OF(MODELS); subject++) {
         const struct model *model = &MODELS[subject];
@@ -97,7 +100,8 @@ gpuperf_status gpuperf_priv_constants_prepare(const gpuperf_device *device, stru
     return read_subjects(device, FACT_CALIBRATION_RELATED, &constants->related, error);
 }
 
-gpuperf_status gpuperf_constant_list(gpuperf_constant *constants, size_t stride, size_t capacity, size_t *needed, gpuperf_error *error)
+gpuperf_status gpuperf_constant_list(gpuperf_constant *constants, size_t stride, size_t capacity, size_t *needed,
+                                     gpuperf_error *error)
 {
     size_t count = 0;
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
@@ -105,8 +109,12 @@ gpuperf_status gpuperf_constant_list(gpuperf_constant *constants, size_t stride,
         const struct model *model = &MODELS[is_factor ? CASES[subject - COUNT_OF(MODELS)].model : subject];
         for (uint32_t i = 0; i < model->count; i++, count++) {
             struct range range = is_factor ? (struct range){1, LEAST_FACTOR, 1 / LEAST_FACTOR} : model->ranges[i];
-            gpuperf_constant constant = {.is_factor = is_factor, gpuperf_priv_subject_names[subject],
-                                         gpuperf_priv_key_of(model->first)->members[i], range.start, range.least, range.most};
+            gpuperf_constant constant = {.is_factor = is_factor,
+                                         gpuperf_priv_subject_names[subject],
+                                         gpuperf_priv_key_of(model->first)->members[i],
+                                         range.start,
+                                         range.least,
+                                         range.most};
             if (constants && count < capacity)
                 TRY(WRITE_ELEMENT(constants, stride, count, constant));
         }

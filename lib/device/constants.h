@@ -1,6 +1,6 @@
 /* The fitted constants of the time models: X(name, where a fit starts, least, most). doc/calibration.md explains each.
- * They are effective values, not hardware facts. A case, such as `gemm.sparse`, has a factor on each constant of its model.
- * Rates are per SM and cycle. */
+ * They are effective values, not hardware facts. A case, such as `gemm.sparse`, has a factor on each constant of its
+ * model. Rates are per SM and cycle. */
 #ifndef GPUPERF_LIB_CONSTANTS_H
 #define GPUPERF_LIB_CONSTANTS_H
 
@@ -17,14 +17,14 @@ enum { MODEL_VERSION = 1 };
 
 #define GEMM_CONSTANTS(X) SPREADS(X) \
     X(start_us, 2, 0.2, 12) X(profiled_us, 0.5, 0.05, 10) X(dram_start_us, 0.6, 0.05, 5) X(host_us, 5, 1, 20) \
-    X(math_share, 0.95, 0.4, 1) X(geforce_clock, 1.08, 1, 1.2) X(feed_bytes, 60, 8, 1000) X(store_bytes, 12, 1, 100) \
+    X(math_share, 0.95, 0.4, 1) X(geforce_clock, 1.08, 1, 1.16) X(feed_bytes, 60, 8, 1000) X(store_bytes, 12, 1, 100) \
     X(step_cycles, 1.2, 0.1, 8) X(block_cycles, 200, 10, 20000) X(least_rows, 64, 16, 256) X(least_columns, 64, 16, 256) \
     X(most_splits, 12, 1, 64) X(split_us, 2.5, 0.05, 100) X(reduce_bytes, 7, 1, 50) \
     X(vector_fma, 15, 2, 128) X(vector_cycles, 1.3, 0.1, 10) X(long_row_share, 0.02, 0.001, 3) X(misaligned, 3, 0.05, 12) \
     X(dram_share, 0.87, 0.5, 0.97) X(ecc_share, 0.9, 0.75, 1) X(l2_bytes, 13, 3, 64) X(l2_share, 0.75, 0.25, 1.3) \
     X(reuse_share, 0.8, 0.2, 2) X(panel, 300, 20, 2000) X(overlap, 0.3, 0.02, 1) \
     X(sustain, 0.58, 0.2, 1.2) X(profiled_share, 0.9, 0.6, 1.1) X(dram_power, 0.3, 0.05, 1) \
-    X(burst_us, 10, 1, 1000) \
+    X(burst_us, 10, 1, 1000) X(wave_share, 0.8, 0.1, 1) X(write_cost, 1, 0.5, 3) X(power_overlap, 0.02, 0.002, 0.3) \
     X(quantize_us, 3, 0.5, 15) X(quantize_bytes, 3, 0.3, 10) X(quantize_l2_bytes, 15, 4, 64) X(quantize_row_ns, 0.3, 0.01, 40)
 
 #define PREFILL_CONSTANTS(X) SPREADS(X) \
@@ -59,16 +59,19 @@ enum { MODEL_VERSION = 1 };
 
 #define KERNEL_CONSTANTS(X) SPREADS(X) \
     X(start_us, 1.5, 0.5, 5) X(issue_share, 0.9, 0.5, 1) X(pipe_share, 0.95, 0.5, 1) X(tensor_share, 0.62, 0.3, 1) \
-    X(l2_bytes, 20, 8, 64) X(l2_line_cycles, 1.5, 0.3, 6) X(dram_share, 0.91, 0.6, 0.97) X(row_bytes, 60, 10, 400) \
+    X(l2_bytes, 20, 8, 64) X(l2_line_cycles, 1.5, 0.3, 6) X(store_line_cost, 2, 1, 6) \
+    X(dram_share, 0.91, 0.6, 0.97) X(row_bytes, 90, 30, 400) \
     X(latency_growth, 1.1, 0.7, 2.5) X(instruction_cycles, 4, 2, 12) X(block_cycles, 400, 50, 3000) \
-    X(dispatch_cycles, 150, 20, 600) X(overlap, 0.3, 0.02, 1) X(spill_cost, 1.5, 0.5, 8)
+    X(dispatch_cycles, 150, 20, 600) X(overlap, 0.3, 0.02, 1) X(latency_overlap, 0.3, 0.02, 1) X(spill_cost, 1, 0.1, 8)
 
 #define TILE_CONSTANTS(X) SPREADS(X) \
-    X(start_us, 2, 0.5, 8) X(math_share, 0.8, 0.4, 1) X(warp_math_share, 0.62, 0.3, 1) X(shared_share, 0.9, 0.3, 2) \
+    X(start_us, 1.5, 0.5, 4) X(math_share, 0.85, 0.4, 1) X(warp_math_share, 0.55, 0.25, 1) X(shared_share, 1, 0.3, 3) \
     X(feed_bytes, 40, 10, 200) X(l2_bytes, 24, 8, 64) X(step_cycles, 150, 10, 1500) X(latency_cycles, 700, 100, 3000) \
-    X(load_cycles, 4, 0.5, 30) X(store_bytes, 16, 2, 100) X(block_cycles, 1000, 100, 8000) X(spare_registers, 40, 8, 120) \
-    X(spill_cost, 4, 0.2, 40) X(busy_warps, 2, 0.2, 16) X(dram_share, 0.87, 0.5, 0.97) X(overlap, 0.3, 0.02, 1) \
-    X(exp_slots, 1.5, 0.5, 6) X(unstaged_cost, 2, 0.5, 16)
+    X(load_cycles, 2, 0.1, 30) X(store_bytes, 16, 2, 100) X(block_cycles, 1000, 100, 8000) X(spare_registers, 40, 8, 120) \
+    X(spill_cost, 10, 0.5, 200) X(busy_chains, 60, 4, 1000) X(warp_cycles, 6, 0.5, 60) X(short_row_cost, 0.3, 0.02, 1) X(narrow_cost, 0.1, 0.005, 1) \
+    X(dram_share, 0.87, 0.5, 0.97) X(overlap, 0.3, 0.02, 1) \
+    X(exp_slots, 1.5, 0.5, 6) X(unstaged_cost, 1, 0.05, 16) X(block_overlap, 0.3, 0.02, 1) \
+    X(run_bytes, 8, 2, 64) X(drain_share, 0.1, 0.03, 0.6) X(dram_overlap, 0.1, 0.005, 1)
 
 /* MODEL(NAME, name) */
 #define TIME_MODELS(MODEL) \
@@ -116,6 +119,7 @@ struct constants {
     gpuperf_caveats caveats;
 };
 
-gpuperf_status gpuperf_priv_constants_prepare(const gpuperf_device *device, struct constants *constants, gpuperf_error *error);
+gpuperf_status gpuperf_priv_constants_prepare(const gpuperf_device *device, struct constants *constants,
+                                              gpuperf_error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include "device/machine.h"
 #include "device/rates.h"
 #include "device/rules.h"
+#include "device/shapes.h"
 #include "device/sm.h"
 
 struct gpuperf_device {
@@ -15,6 +16,7 @@ struct gpuperf_device {
     struct bank_rule bank_rules[INSTRUCTION_COUNT];
     struct machine machine;
     struct rates rates;
+    struct shapes shapes;
     struct constants constants;
     char id[MAX_ID_BYTES + 1];
     struct fact facts[FACT_COUNT];

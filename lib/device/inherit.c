@@ -120,6 +120,7 @@ static gpuperf_status fill_device(gpuperf_device *device, const struct entry *li
     TRY(gpuperf_priv_sm_prepare(device, &device->sm, error));
     gpuperf_priv_rates_prepare(device, &device->rates);
     gpuperf_priv_machine_prepare(device, &device->machine);
+    TRY(gpuperf_priv_shapes_prepare(device, &device->shapes, error));
     TRY(gpuperf_priv_constants_prepare(device, &device->constants, error));
     return gpuperf_priv_bank_rules_prepare(device, device->bank_rules, error);
 }

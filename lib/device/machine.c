@@ -4,14 +4,20 @@
 
 #include <math.h>
 
-static double power_index(const gpuperf_device *device, double sm_cycles_per_second)
+/* Vector units draw in proportion to their number. Tensor cores of twice the size draw about 1.4 times as much, and
+ * those that a product slows down draw in proportion to their pace. */
+static double power_index(const gpuperf_device *device, enum rate_class rate, double sm_cycles_per_second)
 {
-    const struct rates *rates = &device->rates;
-    double flops = max_real(rates->tensor[RATE_FP16][0][0].flops_per_second, 4 * rates->vector[RATE_FP32].flops_per_second);
-    if (!fact_known(device, FACT_POWER) || flops == 0)
+    double tensor = device->rates.tensor[rate][0][0].flops_per_second,
+           vector = device->rates.vector[rate].flops_per_second;
+    if (!fact_known(device, FACT_POWER) || tensor + vector == 0)
         return 1e3;
     double nanojoules = 1e9 * fact_number(device, FACT_POWER, 0) / sm_cycles_per_second;
-    return sqrt(nanojoules / sqrt(flops / 2 / sm_cycles_per_second / 1024));
+    if (rate == RATE_FP32 || rate == RATE_FP64 || vector >= tensor)
+        return sqrt(nanojoules * 128 / fact_number(device, FACT_VECTOR_FMA + RATE_FP32, 128));
+    double pace = fact_number(device, FACT_TENSOR_SCALE, 1) / (fact_lists(device, FACT_TENSOR_HALF_RATE, rate) ? 2 : 1);
+    double size = fact_number(device, FACT_TENSOR_FMA + RATE_FP16, 1024) / 1024;
+    return sqrt(nanojoules / (pace * sqrt(size * fact_number(device, FACT_SM_COMPUTE_UNITS, 1))));
 }
 
 void gpuperf_priv_machine_prepare(const gpuperf_device *device, struct machine *machine)
@@ -25,11 +31,14 @@ void gpuperf_priv_machine_prepare(const gpuperf_device *device, struct machine *
     machine->per_sm = 1 / machine->sms;
     machine->seconds_per_cycle = 1 / fact_number(device, FACT_CLOCK_BOOST, 0);
     machine->seconds_per_dram_byte = 1 / fact_number(device, FACT_MEMORY_BANDWIDTH, 0);
-    machine->cache_bytes = max_real(fact_number(device, FACT_MEMORY_L2, 0), fact_number(device, FACT_MEMORY_LAST_LEVEL, 0));
+    machine->cache_bytes =
+        max_real(fact_number(device, FACT_MEMORY_L2, 0), fact_number(device, FACT_MEMORY_LAST_LEVEL, 0));
     machine->per_cache_byte = 1 / machine->cache_bytes;
     machine->sfu_lanes = fact_number(device, FACT_SM_SFU_LANES, 0);
-    machine->power_index = power_index(device, machine->sms / machine->seconds_per_cycle);
+    for (enum rate_class rate = 0; rate < RATE_CLASS_COUNT; rate++)
+        machine->power_index[rate] = power_index(device, rate, machine->sms / machine->seconds_per_cycle);
     const char *type = fact_text(device, FACT_MEMORY_TYPE, "");
-    machine->has_inline_ecc = fact_flag(device, FACT_MEMORY_ECC) && (after_prefix(type, "GDDR5") || after_prefix(type, "GDDR6"));
+    machine->has_inline_ecc =
+        fact_flag(device, FACT_MEMORY_ECC) && (after_prefix(type, "GDDR5") || after_prefix(type, "GDDR6"));
     machine->is_geforce = device->facts[FACT_TENSOR_HALF_RATE].count > 0;
 }

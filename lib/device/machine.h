@@ -12,9 +12,10 @@ struct machine {
     double seconds_per_dram_byte;
     double cache_bytes, per_cache_byte; /* of the last level */
     double sfu_lanes;                   /* 0 if it is not stated */
-    /* The fourth root of (joules per SM and cycle)^2 over the 16-bit multiply-adds in one, in nanojoules and 1,024s. What
-     * is sustained grows with it, across architectures. Without a stated power it is large. */
-    double power_index;
+    /* The root of the energy that the board allows an SM's cycle, over what its units would draw; by format. The share
+     * of the peak that is sustained grows with it, across products and architectures. Without a stated power it is
+     * large. */
+    double power_index[RATE_CLASS_COUNT];
     bool has_inline_ecc; /* check bits take bandwidth, which they do not with HBM */
     bool is_geforce;
 };

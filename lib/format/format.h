@@ -72,6 +72,15 @@ static inline gpuperf_status check_format(gpuperf_format format, const char *nam
     return GPUPERF_OK;
 }
 
+/* The first format that runs at a rate, which stands for them all. */
+static inline gpuperf_format format_of_class(enum rate_class rate)
+{
+    gpuperf_format format = 1;
+    while (format_of(format)->rate != rate)
+        format++;
+    return format;
+}
+
 static inline double format_bits_per_value(const struct format *format)
 {
     double scale_bits = format->scale ? format_of(format->scale)->storage_bits : 0;

@@ -107,9 +107,11 @@ gpuperf_status gpuperf_priv_read_remark_line(struct reader *reader, char *line)
         char *flag = strstr(name, " [-R");
         if (flag)
             *flag = '\0';
-        reader->remarked =
-            (struct draft){.info = {.name = name, .flags = GPUPERF_KERNEL_HAS_STACK | GPUPERF_KERNEL_HAS_SPILLS},
-                           .line = reader->place.line};
+        reader->remarked = (struct draft){
+            .info = {.name = name,
+                     .arch = after_prefix(reader->given_arch, "sm_") ? "gfx" : NULL, /* AMD's, whatever was given */
+                     .flags = GPUPERF_KERNEL_HAS_STACK | GPUPERF_KERNEL_HAS_SPILLS},
+            .line = reader->place.line};
     }
     if (name || !info->name)
         return GPUPERF_OK;

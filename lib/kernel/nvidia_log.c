@@ -41,6 +41,10 @@ static char *cut_at(const char *text, const char *stops)
 static gpuperf_status read_usage(struct reader *reader, const char *line, gpuperf_kernel_info *info)
 {
     uint32_t shared_bytes = 0;
+    const char *last = strrchr(line, ',') ? skip_spaces(strrchr(line, ',') + 1) : "x",
+               *unit = skip_spaces(last + strspn(last, "0123456789"));
+    if (!*unit || (after_prefix(unit, "bytes") && !*skip_spaces(unit + strlen("bytes"))))
+        return FAIL_READ(reader, "the line is cut short, or folded, after its registers");
     const char *barriers = number_before(line, " barriers");
     TRY(gpuperf_priv_reader_count(reader, number_before(line, " registers"), &info->registers));
     TRY(gpuperf_priv_reader_count(reader, barriers, &info->barriers));

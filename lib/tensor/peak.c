@@ -51,14 +51,6 @@ static gpuperf_peak find_peak(const gpuperf_device *device, const gpuperf_math *
     return tensor.flops_per_second > vector.flops_per_second ? tensor : vector;
 }
 
-static gpuperf_format format_of_class(enum rate_class rate)
-{
-    gpuperf_format format = 1;
-    while (format_of(format)->rate != rate)
-        format++;
-    return format;
-}
-
 static bool states_rates(const gpuperf_device *device)
 {
     for (fact_id fact = FACT_VECTOR_FMA; fact <= FACT_TENSOR_FMA_LAST; fact++) {

@@ -10,16 +10,25 @@ gpuperf_status gpuperf_priv_peak(const gpuperf_device *device, const gpuperf_mat
                                  gpuperf_error *error);
 
 /* The same on the fastest unit, with the usual case inline. */
-static inline gpuperf_status fastest_peak(const gpuperf_device *device, gpuperf_format format, gpuperf_format accumulator,
-                                          bool sparse, gpuperf_peak *peak, gpuperf_error *error)
+static inline gpuperf_status fastest_peak(const gpuperf_device *device, gpuperf_format format,
+                                          gpuperf_format accumulator, bool sparse, gpuperf_peak *peak,
+                                          gpuperf_error *error)
 {
-    if (format > 0 && format < FORMAT_END && !accumulator && format_of(format)->rate != RATE_NONE && format_of(format)->specials != SPECIALS_FNUZ) {
+    if (format > 0 && format < FORMAT_END && !accumulator && format_of(format)->rate != RATE_NONE &&
+        format_of(format)->specials != SPECIALS_FNUZ) {
         struct rate rate = device->rates.tensor[format_of(format)->rate][sparse][0];
-        *peak = (gpuperf_peak){0, format, usual_accumulator(format_of(format)), GPUPERF_UNIT_TENSOR, sparse, rate.caveats, rate.flops_per_second};
+        *peak = (gpuperf_peak){0,
+                               format,
+                               usual_accumulator(format_of(format)),
+                               GPUPERF_UNIT_TENSOR,
+                               sparse,
+                               rate.caveats,
+                               rate.flops_per_second};
         if (rate.flops_per_second > device->rates.vector[format_of(format)->rate].flops_per_second)
             return GPUPERF_OK;
     }
-    return gpuperf_priv_peak(device, &(gpuperf_math){.format = format, .accumulator = accumulator, .sparse = sparse}, peak, error);
+    return gpuperf_priv_peak(device, &(gpuperf_math){.format = format, .accumulator = accumulator, .sparse = sparse},
+                             peak, error);
 }
 
 #endif

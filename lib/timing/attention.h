@@ -16,10 +16,12 @@ struct heads {
 };
 
 /* A length of 0 in a ragged batch is an empty place. */
-static ALWAYS_INLINE gpuperf_status check_lengths(const struct heads *heads, uint32_t q_len, uint32_t kv_len, gpuperf_error *error)
+static ALWAYS_INLINE gpuperf_status check_lengths(const struct heads *heads, uint32_t q_len, uint32_t kv_len,
+                                                  gpuperf_error *error)
 {
     if (UNLIKELY(heads->is_causal ? q_len > kv_len : q_len && !kv_len))
-        return FAIL_ARGUMENT(error, "q_len is %" PRIu32 " and kv_len %" PRIu32 "; kv_len includes the new tokens", q_len, kv_len);
+        return FAIL_ARGUMENT(error, "q_len is %" PRIu32 " and kv_len %" PRIu32 "; kv_len includes the new tokens",
+                             q_len, kv_len);
     return GPUPERF_OK;
 }
 
@@ -28,13 +30,15 @@ static ALWAYS_INLINE double padded_dim(uint32_t dim)
     return dim <= 256 ? 1U << log2_ceil(dim) : (dim + 63) / 64 * 64;
 }
 
-static ALWAYS_INLINE gpuperf_status read_heads(const gpuperf_device *device, const gpuperf_attention *attention, struct heads *heads, gpuperf_error *error)
+static ALWAYS_INLINE gpuperf_status read_heads(const gpuperf_device *device, const gpuperf_attention *attention,
+                                               struct heads *heads, gpuperf_error *error)
 {
     enum { LARGEST = 1 << 16 };
     gpuperf_attention *in = &heads->in;
     TRY(READ_STRUCT(heads->in, attention));
     TRY(check_machine(device, in->launch_mode, in->cache, error));
-    TRY(check_flags(in->flags, GPUPERF_ATTENTION_UNMASKED | GPUPERF_ATTENTION_APPEND_KV | GPUPERF_ATTENTION_LATENT, "attention->flags", error));
+    TRY(check_flags(in->flags, GPUPERF_ATTENTION_UNMASKED | GPUPERF_ATTENTION_APPEND_KV | GPUPERF_ATTENTION_LATENT,
+                    "attention->flags", error));
     in->format = in->format ? in->format : GPUPERF_FORMAT_BF16;
     in->kv_format = in->kv_format ? in->kv_format : in->format;
     in->kv_heads = in->kv_heads ? in->kv_heads : in->q_heads;
@@ -48,7 +52,8 @@ static ALWAYS_INLINE gpuperf_status read_heads(const gpuperf_device *device, con
     TRY(check_size(in->value_dim, is_latent ? in->head_dim : LARGEST, "value_dim", error));
     uint32_t group = in->q_heads / in->kv_heads;
     if (UNLIKELY(group * in->kv_heads != in->q_heads))
-        return FAIL_ARGUMENT(error, "%" PRIu32 " query heads cannot share %" PRIu32 " KV heads evenly", in->q_heads, in->kv_heads);
+        return FAIL_ARGUMENT(error, "%" PRIu32 " query heads cannot share %" PRIu32 " KV heads evenly", in->q_heads,
+                             in->kv_heads);
     if (!in->q_lens)
         TRY(check_size(in->q_len, UINT32_MAX, "q_len", error));
     heads->q_heads = in->q_heads, heads->kv_heads = in->kv_heads, heads->group = group;
@@ -61,7 +66,8 @@ static ALWAYS_INLINE gpuperf_status read_heads(const gpuperf_device *device, con
     return GPUPERF_OK;
 }
 
-/* The keys that `count` queries see in all, where the first sees `first` and each next one `step` more, up to `most`. */
+/* The keys that `count` queries see in all, where the first sees `first` and each next one `step` more, up to `most`.
+ */
 static ALWAYS_INLINE double keys_seen(double count, double first, double step, double most)
 {
     double last = first + (count - 1) * step;

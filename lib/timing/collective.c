@@ -14,9 +14,13 @@ static void add_link_time(const gpuperf_device *device, struct ring ring, gpuper
     const struct link_constants *c = device->constants.link;
     double growth = 1 + c->hop_growth * ring.bytes / (ring.bytes + 1e3 * c->hop_kilobytes);
     double small_start = (c->start_us + ring.steps * c->hop_us * growth) * MICROSECOND;
-    double small_wire = ring.wire_seconds / min_real(c->small_share * pow(ring.ranks / 4, c->small_growth), c->bulk_share);
-    double gain = ring.ranks <= 2 ? c->pair_share : ring.ranks >= SWITCH_RANKS && ring.reduces_twice ? c->switch_gain : 1;
-    double bulk_start = (c->bulk_start_us + ring.steps * c->bulk_hop_us) * MICROSECOND, bulk_wire = ring.wire_seconds / (c->bulk_share * gain);
+    double small_wire =
+        ring.wire_seconds / min_real(c->small_share * pow(ring.ranks / 4, c->small_growth), c->bulk_share);
+    double gain = ring.ranks <= 2                                    ? c->pair_share
+                  : ring.ranks >= SWITCH_RANKS && ring.reduces_twice ? c->switch_gain
+                                                                     : 1;
+    double bulk_start = (c->bulk_start_us + ring.steps * c->bulk_hop_us) * MICROSECOND,
+           bulk_wire = ring.wire_seconds / (c->bulk_share * gain);
     double small = hypot(small_start, small_wire), bulk = bulk_start + bulk_wire;
     out->latency_seconds += small < bulk ? small_start : bulk_start;
     out->link_seconds += small < bulk ? small_wire : bulk_wire;
@@ -28,7 +32,8 @@ static void add_pcie_time(const gpuperf_device *device, struct ring ring, gpuper
 {
     const struct pcie_constants *c = device->constants.pcie;
     double doublings = log2(ring.ranks);
-    double share = c->bulk_share * pow(c->four_share, clamped(doublings - 1, 0, 1)) * pow(c->eight_share, clamped(doublings - 2, 0, 1));
+    double share = c->bulk_share * pow(c->four_share, clamped(doublings - 1, 0, 1)) *
+                   pow(c->eight_share, clamped(doublings - 2, 0, 1));
     double wire = ring.wire_seconds / share, start = (c->start_us + ring.steps * c->hop_us) * MICROSECOND;
     start += min_real(c->small_growth * wire, ring.steps * c->bulk_hop_us * MICROSECOND);
     out->latency_seconds += start;
@@ -52,32 +57,39 @@ static gpuperf_status check_collective(gpuperf_collective *in, gpuperf_error *er
     return GPUPERF_OK;
 }
 
-/* Each rank carries its node's share over its own port; an all-to-all cannot share what it sends. The two levels overlap. */
-static void add_network_time(const gpuperf_device *device, const gpuperf_collective *in, double passes, gpuperf_estimate *out)
+/* Each rank carries its node's share over its own port; an all-to-all cannot share what it sends. The two levels
+ * overlap. */
+static void add_network_time(const gpuperf_device *device, const gpuperf_collective *in, double passes,
+                             gpuperf_estimate *out)
 {
     double nodes = (double)in->ranks / in->ranks_per_node;
-    double bytes = passes * (nodes - 1) / nodes * in->bytes / (in->exchange == GPUPERF_EXCHANGE_ALL_TO_ALL ? 1 : in->ranks_per_node);
+    double bytes = passes * (nodes - 1) / nodes * in->bytes /
+                   (in->exchange == GPUPERF_EXCHANGE_ALL_TO_ALL ? 1 : in->ranks_per_node);
     double least = bytes / in->network_bytes_per_second, wire = least / device->constants.link->bulk_share;
     /* Libraries turn from a ring to a tree where its fewer steps pay. */
-    double start = passes * ceil(log2(nodes)) * in->network_latency_seconds + (in->ranks_per_node == 1 ? device->constants.link->start_us * MICROSECOND : 0);
+    double start = passes * ceil(log2(nodes)) * in->network_latency_seconds +
+                   (in->ranks_per_node == 1 ? device->constants.link->start_us * MICROSECOND : 0);
     out->seconds += start + max_real(wire - out->link_seconds, 0);
     out->latency_seconds += start;
     out->link_seconds = max_real(out->link_seconds, wire);
     out->floor_seconds = max_real(out->floor_seconds, least / passes);
 }
 
-gpuperf_status gpuperf_collective_estimate(const gpuperf_device *device, const gpuperf_collective *collective, gpuperf_estimate *estimate, gpuperf_error *error)
+gpuperf_status gpuperf_collective_estimate(const gpuperf_device *device, const gpuperf_collective *collective,
+                                           gpuperf_estimate *estimate, gpuperf_error *error)
 {
     enum { MOST_MEASURED_RANKS = 8 };
     gpuperf_collective in;
     REQUIRE(device);
     TRY(READ_STRUCT(in, collective));
     TRY(check_collective(&in, error));
-    bool has_link = fact_known(device, FACT_LINK_BANDWIDTH) && in.ranks_per_node <= fact_u32(device, FACT_LINK_MAX_RANKS, UINT32_MAX);
+    bool has_link = fact_known(device, FACT_LINK_BANDWIDTH) &&
+                    in.ranks_per_node <= fact_u32(device, FACT_LINK_MAX_RANKS, UINT32_MAX);
     double passes = in.exchange == GPUPERF_EXCHANGE_ALL_REDUCE ? 2 : 1, ranks = in.ranks_per_node, bytes_per_second;
     gpuperf_estimate out = {.bound = GPUPERF_BOUND_LINK, .bytes = in.bytes};
     if (ranks > 1) {
-        TRY(need_fact(device, has_link ? FACT_LINK_BANDWIDTH : FACT_PCIE_BANDWIDTH, &bytes_per_second, &out.caveats, error));
+        TRY(need_fact(device, has_link ? FACT_LINK_BANDWIDTH : FACT_PCIE_BANDWIDTH, &bytes_per_second, &out.caveats,
+                      error));
         /* Even with a switch that adds, each rank must send what the others lack. */
         out.floor_seconds = (ranks - 1) / ranks * in.bytes / bytes_per_second;
         struct ring ring = {ranks, passes * (ranks - 1), in.bytes, passes * out.floor_seconds, passes == 2};
@@ -92,7 +104,8 @@ gpuperf_status gpuperf_collective_estimate(const gpuperf_device *device, const g
     return WRITE_STRUCT(estimate, out);
 }
 
-gpuperf_status gpuperf_transfer_estimate(const gpuperf_device *device, const gpuperf_transfer *transfer, gpuperf_estimate *estimate, gpuperf_error *error)
+gpuperf_status gpuperf_transfer_estimate(const gpuperf_device *device, const gpuperf_transfer *transfer,
+                                         gpuperf_estimate *estimate, gpuperf_error *error)
 {
     gpuperf_transfer in;
     double bytes_per_second;

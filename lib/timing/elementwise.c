@@ -1,7 +1,8 @@
 /* Streaming kernels: DRAM, or the SMs' own pace where the data is in L2. */
 #include "timing/estimate.h"
 
-gpuperf_status gpuperf_elementwise_estimate(const gpuperf_device *device, const gpuperf_elementwise *elementwise, gpuperf_estimate *estimate, gpuperf_error *error)
+gpuperf_status gpuperf_elementwise_estimate(const gpuperf_device *device, const gpuperf_elementwise *elementwise,
+                                            gpuperf_estimate *estimate, gpuperf_error *error)
 {
     gpuperf_elementwise in;
     TRY(READ_STRUCT(in, elementwise));
@@ -15,8 +16,10 @@ gpuperf_status gpuperf_elementwise_estimate(const gpuperf_device *device, const 
         .caveats = machine->caveats | coverage(device, 1U << SUBJECT_ELEMENTWISE),
         .floor_seconds = least_dram_seconds(machine, in.cache, bytes),
         /* Past some size, kernels give each thread more elements, which halves what a byte costs the SMs. */
-        .l2_seconds = (bytes + min_real(bytes, c->ramp_megabytes * 1e6)) / 2 * machine->per_sm * machine->seconds_per_cycle / c->sm_bytes,
-        .dram_seconds = bytes * missed_share(machine, in.cache, bytes, c->l2_share, c->l2_ramp) * seconds_per_dram_byte(device, c->dram_share),
+        .l2_seconds = (bytes + min_real(bytes, c->ramp_megabytes * 1e6)) / 2 * machine->per_sm *
+                      machine->seconds_per_cycle / c->sm_bytes,
+        .dram_seconds = bytes * missed_share(machine, in.cache, bytes, c->l2_share, c->l2_ramp) *
+                        seconds_per_dram_byte(device, c->dram_share),
         .bytes = bytes,
     };
     double body_seconds = max_real(out.l2_seconds, out.dram_seconds);

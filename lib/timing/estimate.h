@@ -13,18 +13,22 @@
 
 #define MICROSECOND 1e-6
 
-static inline gpuperf_status check_machine(const gpuperf_device *device, gpuperf_launch_mode launch_mode, gpuperf_cache cache, gpuperf_error *error)
+static inline gpuperf_status check_machine(const gpuperf_device *device, gpuperf_launch_mode launch_mode,
+                                           gpuperf_cache cache, gpuperf_error *error)
 {
     REQUIRE(device);
     if (UNLIKELY((uint32_t)launch_mode > GPUPERF_LAUNCH_MODE_NONE || (uint32_t)cache > GPUPERF_CACHE_WARM))
-        return FAIL_ARGUMENT(error, "launch_mode is %" PRId32 " and cache %" PRId32 "; one is not among its values", launch_mode, cache);
-    return UNLIKELY(device->machine.missing != NO_FACT) ? fail_missing(device, device->machine.missing, error) : GPUPERF_OK;
+        return FAIL_ARGUMENT(error, "launch_mode is %" PRId32 " and cache %" PRId32 "; one is not among its values",
+                             launch_mode, cache);
+    return UNLIKELY(device->machine.missing != NO_FACT) ? fail_missing(device, device->machine.missing, error)
+                                                        : GPUPERF_OK;
 }
 
 static inline gpuperf_status check_size(uint64_t size, uint64_t most, const char *name, gpuperf_error *error)
 {
     if (UNLIKELY(size - 1 >= most))
-        return FAIL(error, size ? GPUPERF_ERROR_LIMIT : GPUPERF_ERROR_ARGUMENT, "%s is %" PRIu64 "; it must be from 1 to %" PRIu64, name, size, most);
+        return FAIL(error, size ? GPUPERF_ERROR_LIMIT : GPUPERF_ERROR_ARGUMENT,
+                    "%s is %" PRIu64 "; it must be from 1 to %" PRIu64, name, size, most);
     return GPUPERF_OK;
 }
 
@@ -54,7 +58,8 @@ static inline double overlapped(double first, double second, double share)
 }
 
 /* The share of repeated reads that miss a cache: none up to `fits` of its size, and all from `ramp` more. */
-static inline double missed_share(const struct machine *machine, gpuperf_cache cache, double bytes, double fits, double ramp)
+static inline double missed_share(const struct machine *machine, gpuperf_cache cache, double bytes, double fits,
+                                  double ramp)
 {
     return cache == GPUPERF_CACHE_COLD ? 1 : clamped((bytes * machine->per_cache_byte - fits) / ramp, 0, 1);
 }
@@ -62,13 +67,15 @@ static inline double missed_share(const struct machine *machine, gpuperf_cache c
 /* What must come from DRAM, however well the caches are used. */
 static inline double least_dram_seconds(const struct machine *machine, gpuperf_cache cache, double bytes)
 {
-    return max_real(bytes - (cache == GPUPERF_CACHE_WARM ? machine->cache_bytes : 0), 0) * machine->seconds_per_dram_byte;
+    return max_real(bytes - (cache == GPUPERF_CACHE_WARM ? machine->cache_bytes : 0), 0) *
+           machine->seconds_per_dram_byte;
 }
 
 /* A streaming kernel's share of the DRAM peak is known best, so other models take ECC's toll from it. */
 static inline double seconds_per_dram_byte(const gpuperf_device *device, double share)
 {
-    return device->machine.seconds_per_dram_byte / (share * (device->machine.has_inline_ecc ? device->constants.elementwise->ecc_share : 1));
+    return device->machine.seconds_per_dram_byte /
+           (share * (device->machine.has_inline_ecc ? device->constants.elementwise->ecc_share : 1));
 }
 
 /* `subjects` has a bit for the model, or else for each of its cases that the estimate used. */
@@ -83,7 +90,8 @@ static inline gpuperf_caveats coverage(const gpuperf_device *device, uint32_t su
 struct spreads {
     double own, product, architecture;
 };
-#define SPREADS_OF(constants) ((struct spreads){(constants)->spread, (constants)->product_spread, (constants)->architecture_spread})
+#define SPREADS_OF(constants)                                                                                          \
+    ((struct spreads){(constants)->spread, (constants)->product_spread, (constants)->architecture_spread})
 
 static ALWAYS_INLINE void note_part(gpuperf_bound bound, double seconds, gpuperf_bound *deciding, double *longest)
 {
@@ -91,7 +99,8 @@ static ALWAYS_INLINE void note_part(gpuperf_bound bound, double seconds, gpuperf
     *longest = max_real(seconds, *longest);
 }
 
-/* Holds the time to its floor, and adds the interval. The bound is the longest part; `bound` is what to call the math. */
+/* Holds the time to its floor, and adds the interval. The bound is the longest part; `bound` is what to call the math.
+ */
 static ALWAYS_INLINE void finish(gpuperf_estimate *out, struct spreads spreads)
 {
     double width = 1 + spreads.own + (out->caveats & GPUPERF_CAVEAT_INHERITED ? spreads.product : 0) +
@@ -117,7 +126,8 @@ static ALWAYS_INLINE void finish(gpuperf_estimate *out, struct spreads spreads)
 /* A host that launches more slowly than kernels end leaves the GPU waiting. */
 static ALWAYS_INLINE void wait_for_host(gpuperf_estimate *out, gpuperf_launch_mode launch_mode, double host_us)
 {
-    double idle_seconds = launch_mode == GPUPERF_LAUNCH_MODE_STREAM ? max_real(host_us * MICROSECOND - out->seconds, 0) : 0;
+    double idle_seconds =
+        launch_mode == GPUPERF_LAUNCH_MODE_STREAM ? max_real(host_us * MICROSECOND - out->seconds, 0) : 0;
     out->launch_seconds += idle_seconds;
     out->seconds += idle_seconds;
 }

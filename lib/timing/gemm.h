@@ -10,14 +10,15 @@ struct product {
     enum subject subject;
     gpuperf_caveats caveats;
     double batch, m, n, k;
-    double groups;                      /* that have rows; 1 without groups */
-    double a_size, b_size, c_size;      /* bytes a value, with scales and sparse positions */
+    double groups;                 /* that have rows; 1 without groups */
+    double a_size, b_size, c_size; /* bytes a value, with scales and sparse positions */
     double a_bytes, b_bytes, c_bytes;
     double flops;
     double misalignment; /* how many times the rows' alignment must double to reach 16 bytes */
 };
 
-gpuperf_status gpuperf_priv_product_read(const gpuperf_device *device, const gpuperf_gemm *gemm, struct product *product, gpuperf_error *error);
+gpuperf_status gpuperf_priv_product_read(const gpuperf_device *device, const gpuperf_gemm *gemm,
+                                         struct product *product, gpuperf_error *error);
 
 /* Tiles of that height down all groups of one product. */
 double gpuperf_priv_group_row_tiles(const struct product *product, double tile_rows);
@@ -27,12 +28,14 @@ static inline double row_tiles(const struct product *product, double tile_rows)
     return product->in.groups ? gpuperf_priv_group_row_tiles(product, tile_rows) : rounded_up(product->m / tile_rows);
 }
 
-static inline double product_floor_seconds(const gpuperf_device *device, const struct product *product, double clock_gain)
+static inline double product_floor_seconds(const gpuperf_device *device, const struct product *product,
+                                           double clock_gain)
 {
     const struct machine *machine = &device->machine;
     double cold_bytes = product->in.cache == GPUPERF_CACHE_COLD ? product->b_bytes : 0;
-    double dram_seconds = max_real(cold_bytes * machine->seconds_per_dram_byte,
-                                   least_dram_seconds(machine, GPUPERF_CACHE_WARM, product->a_bytes + product->b_bytes + product->c_bytes));
+    double dram_seconds = max_real(
+        cold_bytes * machine->seconds_per_dram_byte,
+        least_dram_seconds(machine, GPUPERF_CACHE_WARM, product->a_bytes + product->b_bytes + product->c_bytes));
     return max_real(product->flops / (product->peak.flops_per_second * clock_gain), dram_seconds);
 }
 
@@ -42,6 +45,7 @@ static inline double clock_gain_of(const gpuperf_device *device)
     return device->machine.is_geforce ? device->constants.gemm->geforce_clock : 1;
 }
 
-void gpuperf_priv_product_estimate(const gpuperf_device *device, const struct product *product, enum cpu_level cpu, gpuperf_estimate *out);
+void gpuperf_priv_product_estimate(const gpuperf_device *device, const struct product *product, enum cpu_level cpu,
+                                   gpuperf_estimate *out);
 
 #endif

@@ -1,6 +1,7 @@
 #include "timing/estimate.h"
 
-static gpuperf_status estimate_one(const gpuperf_device *device, gpuperf_problem kind, const void *problem, gpuperf_estimate *out, gpuperf_error *error)
+static gpuperf_status estimate_one(const gpuperf_device *device, gpuperf_problem kind, const void *problem,
+                                   gpuperf_estimate *out, gpuperf_error *error)
 {
     switch (kind) {
     case GPUPERF_PROBLEM_GEMM:
@@ -20,13 +21,15 @@ static gpuperf_status estimate_one(const gpuperf_device *device, gpuperf_problem
     }
 }
 
-gpuperf_status gpuperf_estimate_many(const gpuperf_device *device, gpuperf_problem kind, const void *problems, size_t stride, size_t count, double *seconds, gpuperf_error *error)
+gpuperf_status gpuperf_estimate_many(const gpuperf_device *device, gpuperf_problem kind, const void *problems,
+                                     size_t stride, size_t count, double *seconds, gpuperf_error *error)
 {
     REQUIRE(!count || (problems && seconds));
     for (size_t i = 0; i < count; i++) {
         const char *problem = (const char *)problems + i * stride;
         gpuperf_estimate out = GPUPERF_ESTIMATE_INIT;
-        gpuperf_status status = stated_size(problem) > stride ? FAIL_ARGUMENT(error, "its size is over the stride") : estimate_one(device, kind, problem, &out, error);
+        gpuperf_status status = stated_size(problem) > stride ? FAIL_ARGUMENT(error, "its size is over the stride")
+                                                              : estimate_one(device, kind, problem, &out, error);
         if (status != GPUPERF_OK) {
             if (error)
                 error->line = (uint32_t)min_u64(i + 1, UINT32_MAX);

@@ -14,7 +14,8 @@ static gpuperf_status check_formats(gpuperf_gemm *in, gpuperf_error *error)
     if (in->weight_format) {
         TRY(check_format(in->weight_format, "weight_format", error));
         if (format_of(in->weight_format)->storage_bits > format->storage_bits)
-            return FAIL_ARGUMENT(error, "weights in %s are wider than the arithmetic in %s", format_of(in->weight_format)->name, format->name);
+            return FAIL_ARGUMENT(error, "weights in %s are wider than the arithmetic in %s",
+                                 format_of(in->weight_format)->name, format->name);
     }
     if (in->flags & GPUPERF_GEMM_QUANTIZE_INPUT && format->storage_bits >= 16)
         return FAIL_ARGUMENT(error, "there is nothing to quantise for arithmetic in %s", format->name);
@@ -44,10 +45,14 @@ static enum subject subject_of(const gpuperf_gemm *in, gpuperf_unit unit)
 static bool is_extrapolated(const struct product *product)
 {
     enum rate_class rate = format_of(product->in.format)->rate;
-    const uint32_t unmeasured = 1U << RATE_FP6 | 1U << RATE_FP4 | 1U << RATE_MXFP8 | 1U << RATE_MXFP6 | 1U << RATE_INT32 | 1U << RATE_INT4 | 1U << RATE_B1;
+    const uint32_t unmeasured = 1U << RATE_FP6 | 1U << RATE_FP4 | 1U << RATE_MXFP8 | 1U << RATE_MXFP6 |
+                                1U << RATE_INT32 | 1U << RATE_INT4 | 1U << RATE_B1;
     bool is_mixed = product->in.weight_format && (rate != RATE_BF16 && rate != RATE_FP16);
-    bool is_odd_sparse = product->in.flags & GPUPERF_GEMM_SPARSE && (product->in.weight_format || product->in.flags & GPUPERF_GEMM_QUANTIZE_INPUT || (product->a_size != 1 && product->a_size != 2));
-    return unmeasured >> rate & 1 || is_mixed || is_odd_sparse || product->in.groups || product->peak.accumulator == GPUPERF_FORMAT_FP16;
+    bool is_odd_sparse = product->in.flags & GPUPERF_GEMM_SPARSE &&
+                         (product->in.weight_format || product->in.flags & GPUPERF_GEMM_QUANTIZE_INPUT ||
+                          (product->a_size != 1 && product->a_size != 2));
+    return unmeasured >> rate & 1 || is_mixed || is_odd_sparse || product->in.groups ||
+           product->peak.accumulator == GPUPERF_FORMAT_FP16;
 }
 
 static gpuperf_status count_groups(struct product *product, gpuperf_error *error)
@@ -65,7 +70,9 @@ static gpuperf_status count_groups(struct product *product, gpuperf_error *error
     if (in->group_rows)
         in->m = rows;
     else
-        product->groups = in->groups == 1 ? 1 : max_real(-(double)in->groups * expm1((double)in->m * log1p(-1 / (double)in->groups)), 1);
+        product->groups =
+            in->groups == 1 ? 1
+                            : max_real(-(double)in->groups * expm1((double)in->m * log1p(-1 / (double)in->groups)), 1);
     return GPUPERF_OK;
 }
 
@@ -78,7 +85,10 @@ double gpuperf_priv_group_row_tiles(const struct product *product, double tile_r
         return tiles;
     /* A group's rows scatter about their mean. Two points, a standard deviation to each side, stand for that. */
     double deviation = sqrt((mean - 1) * (1 - 1 / product->groups) + 1e-9);
-    return max_real(product->groups / 2 * (rounded_up(max_real(mean - deviation, 1) / tile_rows) + rounded_up((mean + deviation - 1e-4) / tile_rows)), product->m / tile_rows);
+    return max_real(
+        product->groups / 2 *
+            (rounded_up(max_real(mean - deviation, 1) / tile_rows) + rounded_up((mean + deviation - 1e-4) / tile_rows)),
+        product->m / tile_rows);
 }
 
 static void size_operands(struct product *product)
@@ -88,7 +98,8 @@ static void size_operands(struct product *product)
     const struct format *weights = format_of(in->weight_format ? in->weight_format : in->format);
     /* Activations have a scale for each row of a block, where weights have one for the whole block. */
     product->a_size = in->format == GPUPERF_FORMAT_FP8_BLOCK ? 1 + 4.0 / 128 : value_bytes(in->format);
-    product->b_size = in->weight_format || weights->block_rows > 1 ? format_bits_per_value(weights) / 8 : product->a_size;
+    product->b_size =
+        in->weight_format || weights->block_rows > 1 ? format_bits_per_value(weights) / 8 : product->a_size;
     product->b_size += in->weight_format && weights->storage_bits < 8 && !weights->scale ? 2.0 / WEIGHT_GROUP : 0;
     if (in->flags & GPUPERF_GEMM_SPARSE)
         product->b_size += (gpuperf_priv_sparse_index_bits(weights) - weights->storage_bits / 2.0) / 8;
@@ -96,11 +107,13 @@ static void size_operands(struct product *product)
     product->a_bytes = product->batch * product->m * product->k * product->a_size;
     product->b_bytes = product->batch * product->groups * product->n * product->k * product->b_size;
     product->c_bytes = product->batch * product->m * product->n * product->c_size;
-    uint64_t row_bits = in->k * format_of(in->format)->storage_bits | in->n * format_of(in->output_format)->storage_bits;
+    uint64_t row_bits =
+        in->k * format_of(in->format)->storage_bits | in->n * format_of(in->output_format)->storage_bits;
     product->misalignment = product->peak.unit == GPUPERF_UNIT_TENSOR ? 7 - lowest_bit_index(row_bits | 128) : 0;
 }
 
-gpuperf_status gpuperf_priv_product_read(const gpuperf_device *device, const gpuperf_gemm *gemm, struct product *product, gpuperf_error *error)
+gpuperf_status gpuperf_priv_product_read(const gpuperf_device *device, const gpuperf_gemm *gemm,
+                                         struct product *product, gpuperf_error *error)
 {
     gpuperf_gemm *in = &product->in;
     TRY(READ_STRUCT(product->in, gemm));
@@ -126,11 +139,13 @@ gpuperf_status gpuperf_priv_product_read(const gpuperf_device *device, const gpu
         return FAIL(error, GPUPERF_ERROR_LIMIT, "2 x batch x m x n x k overflows the limit of 1e30 FLOPs");
     size_operands(product);
     product->subject = subject_of(in, product->peak.unit);
-    product->caveats = device->machine.caveats | product->peak.caveats | (is_extrapolated(product) ? GPUPERF_CAVEAT_EXTRAPOLATED : 0);
+    product->caveats =
+        device->machine.caveats | product->peak.caveats | (is_extrapolated(product) ? GPUPERF_CAVEAT_EXTRAPOLATED : 0);
     return GPUPERF_OK;
 }
 
-gpuperf_status gpuperf_convolution_estimate(const gpuperf_device *device, const gpuperf_convolution *convolution, gpuperf_estimate *estimate, gpuperf_error *error)
+gpuperf_status gpuperf_convolution_estimate(const gpuperf_device *device, const gpuperf_convolution *convolution,
+                                            gpuperf_estimate *estimate, gpuperf_error *error)
 {
     enum { LARGEST = 1 << 20 };
     gpuperf_convolution in;
@@ -139,15 +154,25 @@ gpuperf_status gpuperf_convolution_estimate(const gpuperf_device *device, const 
     TRY(check_size(in.filters, LARGEST, "filters", error));
     uint32_t groups = max_u32(in.groups, 1);
     if (in.channels % groups || in.filters % groups)
-        return FAIL_ARGUMENT(error, "%" PRIu32 " groups do not divide %" PRIu32 " channels and %" PRIu32 " filters", groups, in.channels, in.filters);
-    gpuperf_gemm gemm = {sizeof gemm, .m = max_u32(in.batch, 1), in.filters / groups, in.channels / groups, groups, in.format, .launch_mode = in.launch_mode, in.cache};
+        return FAIL_ARGUMENT(error, "%" PRIu32 " groups do not divide %" PRIu32 " channels and %" PRIu32 " filters",
+                             groups, in.channels, in.filters);
+    gpuperf_gemm gemm = {sizeof gemm,
+                         .m = max_u32(in.batch, 1),
+                         in.filters / groups,
+                         in.channels / groups,
+                         groups,
+                         in.format,
+                         .launch_mode = in.launch_mode,
+                         in.cache};
     double pixels = (double)gemm.m;
     for (size_t axis = 0; axis < 3; axis++) {
         uint64_t image = max_u32(in.image[axis], 1), window = max_u32(in.window[axis], 1);
-        uint64_t reach = (window - 1) * max_u32(in.dilation[axis], 1) + 1, padded = image + 2 * (uint64_t)in.padding[axis];
+        uint64_t reach = (window - 1) * max_u32(in.dilation[axis], 1) + 1,
+                 padded = image + 2 * (uint64_t)in.padding[axis];
         TRY(check_size(padded, LARGEST, "the padded image", error));
         if (reach > padded)
-            return FAIL_ARGUMENT(error, "a filter reaches over %" PRIu64 " pixels, and the padded image has %" PRIu64, reach, padded);
+            return FAIL_ARGUMENT(error, "a filter reaches over %" PRIu64 " pixels, and the padded image has %" PRIu64,
+                                 reach, padded);
         gemm.m = multiply_saturating(gemm.m, (padded - reach) / max_u32(in.stride[axis], 1) + 1);
         gemm.k = multiply_saturating(gemm.k, window);
         pixels *= (double)image;

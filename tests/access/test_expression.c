@@ -33,6 +33,7 @@ TEST(operators_have_the_precedence_and_types_of_c)
     AS_IN_C((threadIdx.x - 1) % 5 + (threadIdx.x - 1 < 3) + (~threadIdx.y & 3));
     AS_IN_C(((int)threadIdx.x - 5) / 2 + ((int)threadIdx.x - 5) % 3 + (-(int)threadIdx.y >> 1) + 9);
     AS_IN_C((unsigned char)(threadIdx.x * 99) + (short)(threadIdx.y * 20000) + 40000 + sizeof(double));
+    AS_IN_C((bool)threadIdx.x + 1);
     AS_IN_C((size_t)threadIdx.x * 3000000000 + threadIdx.y * 3000000000u / 7 + (1ULL << 40));
     AS_IN_C((-1 < threadIdx.x) + (-1LL < threadIdx.x) * 2 + (threadIdx.y && 6 / threadIdx.y <= 3));
     /* NOLINTEND */
@@ -93,7 +94,12 @@ TEST(a_fault_is_reported_at_its_column)
     REFUSED(PARSE, "not an integer", .index = "09");
     REFUSED(PARSE, "code:2: unknown type or statement \"itn\"", .index = "0", .code = "int a = 1;\nitn b = 2;");
     REFUSED(PARSE, "put it in brackets", .index = "threadIdx.y * PITCH", .code = "#define PITCH 32 + 1");
-    REFUSED(PARSE, "nothing can follow", .index = "0", .code = "for (int i = 0; i < 2; i++) { } int j = 0;");
+    REFUSED(PARSE, "blocks that close before it", .index = "0", .code = "if (threadIdx.x < 1) { }");
+    REFUSED(PARSE, "cannot change inside", .index = "i", .code = "int i = threadIdx.x; if (i >= 16) i = 15;");
+    REFUSED(PARSE, "a return inside a loop", .index = "j", .code = "for (int j = 0; j < 4; j++) { if (j == 1) return;");
+    REFUSED(PARSE, "only definitions", .index = "j", .code = "for (int j = 0; j < 4; j++) { if (j == 1) break;");
+    REFUSED(PARSE, "N is already given", .index = "N", .prelude = "N = 33;", .code = "const int N = 32;");
+    REFUSED(ARGUMENT, "as it is unsigned", .index = "threadIdx.x - 1", .base_bytes = 4096);
     REFUSED(ARGUMENT, "column 4: division by zero at threadIdx (3, 0, 0)", .index = "64 / (threadIdx.x ^ 3)");
     REFUSED(ARGUMENT, "overflows an int", .index = "(int)threadIdx.x * 100000 * 100000");
     REFUSED(ARGUMENT, "overflows 64 bits", .index = "(-9223372036854775807 - 1) / -1");

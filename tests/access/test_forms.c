@@ -28,6 +28,8 @@ TEST(every_way_to_write_a_swizzled_copy_gives_the_same_addresses)
                                  .values = "(_1,_8)"));
     expect_same(wanted,
                 CUTE(.layout = SPELLINGS[3], .thread_values = "((_8,_16),_8):((_128,_1),_16)", .tiler = "(_16,_64)"));
+    expect_same(wanted,
+                CUTE(.layout = SPELLINGS[3], .thread_values = "((8,16),8):((128,1),16)", .tiler = "(16:1,64:1)"));
 
     static const uint32_t REGISTERS[] = {1024, 2, 1, 0, 4}, LANES[] = {8, 16, 32, 64, 128}, WARPS[] = {256, 512};
     static const uint32_t OFFSETS[] = {1, 2, 4, 8, 16, 32, 64 + 8, 128 + 16, 256 + 32, 512, 1024};
@@ -68,6 +70,8 @@ TEST(bad_layouts_are_refused)
     REFUSED(cute, ARGUMENT, "not adjacent", .layout = "Sw<2,0,5> o (32,32):(32,1)", .width_bytes = 16);
     REFUSED(cute, ARGUMENT, "each thread from 0 to 31 once", .layout = "(8,8)", .threads = "(4,8):(2,1)");
     REFUSED(cute, ARGUMENT, "reaches outside", .layout = "(8,8)", .thread_values = "(32,4):(1,32)");
+    REFUSED(cute, ARGUMENT, "needs its tiler", .layout = "(64,8)", .thread_values = "(32,4):(1,32)");
+    REFUSED(cute, ARGUMENT, "lane 8 has one of its own", .op = GPUPERF_OP_LDMATRIX_X1, .layout = "(32,4):(4,1)");
     REFUSED(cute, LIMIT, "more than 4194304", .layout = "(65536,65536)");
     REFUSED(cute, LIMIT, "nested more than 16", .layout = "(((((((((((((((((1)))))))))))))))))");
     static const uint32_t LANES[] = {1, 2, 4, 8, 16}, REPEATED[] = {1, 2, 3};
@@ -90,6 +94,17 @@ TEST(a_layout_that_breaks_a_vector_is_refused)
           ARGUMENT, "thread 16 touches row 2");
     FAILS(gpuperf_pattern_create_through(vectors, 0, SIZED(gpuperf_layout, .xor_masks[4] = 16), &made, ERR), ARGUMENT,
           "bit 4");
+}
+
+TEST(tma_swizzles_the_address_and_code_swizzles_the_offset)
+{
+    const gpuperf_pattern *row = EXPRESSION(.index = "threadIdx.x", .base_bytes = 128);
+    ck_assert_uint_eq(
+        lanes_of(through(row, SIZED(gpuperf_layout, .rows = 1, .columns = 32, .tma_swizzle_bytes = 128))).addresses[0],
+        128 + 16);
+    ck_assert_uint_eq(
+        lanes_of(through(row, SIZED(gpuperf_layout, .rows = 1, .columns = 32, .swizzle_bits = 3, 2, 3))).addresses[0],
+        128);
 }
 
 static gpuperf_vector vector_of(const char *device, const gpuperf_run *run)
@@ -157,7 +172,11 @@ TEST(advice_names_the_fix)
     expect_advice(shared, strided(GPUPERF_OP_LOAD, 4, 0, 8, 0), "a row pitch of 33");
     expect_advice(shared, strided(GPUPERF_OP_LOAD, 4, 0, 132, 0), "");
     expect_advice(shared, strided(GPUPERF_OP_ATOMIC, 4, 0, 0, 0), "32 lanes take turns");
-    expect_advice(shared, CUTE(.layout = "Sw<5,0,5> o _32:_33"), "without its padding or swizzle it takes 1 wavefront");
+    expect_advice(shared, CUTE(.layout = "Sw<5,0,5> o _32:_33"),
+                  "with its rows as they are written, and no swizzle, it takes 1 wavefront");
+    expect_advice(shared,
+                  EXPRESSION(.op = GPUPERF_OP_CP_ASYNC_CA, .index = "threadIdx.x", .source = "threadIdx.x * 32"),
+                  "the global source goes through the banks too, which makes 32 wavefronts of 1");
     expect_advice(global, strided(GPUPERF_OP_LOAD, 4, 4, 4, 0),
                   "a warp starts 4 B into a sector and so takes 5 sectors instead of 4");
     expect_advice(global, strided(GPUPERF_OP_LOAD, 4, 0, 128, 0), "lanes lie 128 B apart and move 4 B each, so 12.5%");

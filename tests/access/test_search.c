@@ -127,8 +127,28 @@ TEST(a_tile_that_a_descriptor_touches_gets_only_what_that_expresses)
           UNSUPPORTED, "in eights");
 }
 
+TEST(a_cute_access_is_searched_by_its_places_whatever_its_layout)
+{
+    static const char *const PANELS = "Sw<3,3,3> o _0 o (_128,(_64,_2)):(_64,(_1,_8192))";
+    const gpuperf_pattern *panelled[] = {
+        CUTE(.op = GPUPERF_OP_LDMATRIX_X4, .element_bytes = 2, .layout = PANELS, .threads = "(16,2)")};
+    gpuperf_layout best = search("sm_90", QUERY(panelled, .flags = GPUPERF_TOUCHER_WGMMA)).items[0];
+    ck_assert_str_eq(spelt(&best, GPUPERF_SPELLING_CUTE), PANELS);
+    ck_assert_uint_eq(banks_of("sm_90", through(panelled[0], &best)).wavefronts, 256);
+
+    const gpuperf_pattern *by_columns[] = {CUTE(.op = GPUPERF_OP_LDMATRIX_X4, .element_bytes = 2,
+                                                .layout = "(64,128):(1,64)", .threads = "(2,16):(16,1)")};
+    best = search("sm_90", QUERY(by_columns, .copies = 1)).items[0];
+    ck_assert_str_eq(spelt(&best, GPUPERF_SPELLING_CUTE), "Sw<3,3,3> o _0 o (_64,_128):(_1,_64)");
+    FAILS(gpuperf_layout_search(gpu("sm_90"), QUERY(by_columns, .rows = 64, .columns = 128), NULL, 0, 0, NULL, ERR),
+          ARGUMENT, "columns are what is contiguous");
+}
+
 TEST(bad_searches_are_refused)
 {
+    const gpuperf_pattern *padded[] = TRANSPOSE(33);
+    FAILS(gpuperf_layout_search(gpu("sm_80"), QUERY(padded, .columns = 32), NULL, 0, 0, NULL, ERR), ARGUMENT,
+          "give the pitch");
     const gpuperf_pattern *accesses[] = TRANSPOSE(32), *missing[] = {NULL};
     const gpuperf_device *device = gpu("sm_80");
     FAILS(gpuperf_layout_search(device, QUERY(accesses, .rows = 16, .columns = 32), NULL, 0, 0, NULL, ERR), ARGUMENT,
@@ -214,6 +234,7 @@ TEST(every_layout_that_a_search_gives_keeps_its_claims)
                                       .access_count = random_in(&seed, 1, 3),
                                       .accesses = accesses,
                                       .repeats = repeats};
+        query.pitch = query.columns;
         query.flags = round % 8 == 1 && query.columns * query.element_bytes % 16 == 0 ? GPUPERF_TOUCHER_WGMMA : 0;
         for (size_t i = 0; i < query.access_count; i++)
             accesses[i] = kept_pattern(random_access(&seed, &query, round % 4 < 2 ? 32 : 64));

@@ -118,3 +118,9 @@ def test_the_command_points_at_a_fault(cli):
     assert cli("access -d a100 'threadIdx.x + * 2'", 2).endswith("\n  threadIdx.x + * 2\n" + " " * 16 + "^\n")
     assert "does not go with --stride" in cli("access -d a100 --stride 4 --guard 1", 2)
     assert "give one, or one for each" in cli("access -d a100 0 1 2 --op load --op store", 2)
+
+
+def test_what_if_and_the_search_agree_on_the_tile(cli):
+    assert "no bank conflicts" in cli("access -d h100 'threadIdx.x * 128' --element half --op ldmatrix.x4 --tma 128")
+    assert "[32][33]" in cli("access -d h100 'threadIdx.x * N' --let N=0x20 --base 4096")
+    assert "2-way" in cli("access -d h100 threadIdx.x --element 40 --width 4")

@@ -57,7 +57,15 @@ def test_kv_gives_the_worked_step(cli):
 
 @pytest.mark.parametrize(
     "text",
-    ["17\n127\n", "\ufefflength\r\n17\r\n\r\n127", "[17, 127]", "[\n 17,\n 127\n]", '"17";"127"', "17,\n127.0,\n"],
+    [
+        "17\n127\n",
+        "\ufefflength\r\n17\r\n\r\n127",
+        "[17, 127]",
+        "[17,127]",
+        "[\n 17,\n 127\n]",
+        '"17";"127"',
+        "17,\n127.0,\n",
+    ],
 )
 def test_lengths_read_as_people_save_them(cli, tmp_path, text):
     (tmp_path / "lengths").write_text(text)
@@ -71,6 +79,12 @@ def test_lengths_read_as_people_save_them(cli, tmp_path, text):
         ("5\n1,500\n", "ambiguous"),
         ("0,17\n1,36\n", "several columns"),
         ("5\n-3\n", "lengths:2"),
+        ("length\nNaN\n36\n", "lengths:2"),
+        ("lengths = [17, 36,\n 45]", "lengths:1"),
+        ("1,234 2,345", "ambiguous"),
+        ("[[0,17],[1,36]]", "several lists"),
+        (",length\n0,17", "several columns"),
+        ("0x10 5", "0 times"),
     ],
 )
 def test_unclear_lengths_are_refused(cli, tmp_path, text, cause):

@@ -1,76 +1,149 @@
 """How a GPU kernel or an LLM batch will behave, with no GPU present. The submodules are private."""
 
-from ._access import BankConflicts
-from ._access import Coalescing
-from ._access import Footprint
-from ._access import Lane
-from ._access import Vector
-from ._access import access_advice
-from ._access import bank_conflicts
-from ._access import coalescing
-from ._access import footprint
-from ._access import pattern_vector
-from ._access import request_lanes
-from ._access import sectors_many
-from ._access import vector_width
-from ._access import wavefronts_many
-from ._device import Catalog
-from ._device import Device
-from ._device import Fact
-from ._device import Peak
-from ._device import device
-from ._device import devices
-from ._errors import ArgumentError
-from ._errors import Error
-from ._errors import FileError
-from ._errors import LimitError
-from ._errors import MissingFactError
-from ._errors import NotFoundError
-from ._errors import OutOfMemoryError
-from ._errors import ParseError
-from ._errors import UnsupportedError
-from ._errors import VersionError
-from ._format import Format
-from ._format import formats
-from ._kernel import Kernel
-from ._kernel import parse_kernels
-from ._kernel import pick_kernel
-from ._kernel import read_kernels
-from ._kv import KvSlots
-from ._kv import kv_slots
-from ._kv import kv_sweep
-from ._layout import FoundLayout
-from ._layout import Layout
-from ._layout import find_layouts
+from ._access import (
+    BankConflicts,
+    Coalescing,
+    Footprint,
+    Lane,
+    Vector,
+    access_advice,
+    bank_conflicts,
+    coalescing,
+    footprint,
+    pattern_vector,
+    request_lanes,
+    sectors_many,
+    vector_width,
+    wavefronts_many,
+)
+from ._calibration import Calibration, ModelError, calibrate
+from ._device import Catalog, Device, Fact, Peak, device, devices
+from ._errors import (
+    ArgumentError,
+    Error,
+    FileError,
+    LimitError,
+    MissingFactError,
+    NotFoundError,
+    OutOfMemoryError,
+    ParseError,
+    UnsupportedError,
+    VersionError,
+)
+from ._estimates import Estimate, all_reduce, attention, collective, convolution, elementwise, gemm, transfer
+from ._format import Format, formats
+from ._kernel import Kernel, parse_kernels, pick_kernel, read_kernels
+from ._kv import KvSlots, kv_slots, kv_sweep
+from ._layout import FoundLayout, Layout, find_layouts
 from ._library import VERSION as __version__
 from ._library import library_version
-from ._occupancy import UNLIMITED
-from ._occupancy import BlockSize
-from ._occupancy import Budget
-from ._occupancy import LatencyCover
-from ._occupancy import LaunchOptions
-from ._occupancy import Occupancies
-from ._occupancy import Occupancy
-from ._occupancy import Waves
-from ._occupancy import best_block_size
-from ._occupancy import budget
-from ._occupancy import issue_cycles
-from ._occupancy import latency_cover
-from ._occupancy import occupancy
-from ._occupancy import occupancy_across
-from ._occupancy import occupancy_many
+from ._occupancy import (
+    UNLIMITED,
+    BlockSize,
+    Budget,
+    LatencyCover,
+    LaunchOptions,
+    Occupancies,
+    Occupancy,
+    Waves,
+    best_block_size,
+    budget,
+    issue_cycles,
+    latency_cover,
+    occupancy,
+    occupancy_across,
+    occupancy_many,
+)
 from ._pattern import Pattern
-from ._results import Advice
-from ._results import quantity
-from ._timing import Roofline
-from ._timing import roofline
-from ._estimates import Estimate
-from ._estimates import gemm
-from ._estimates import attention
-from ._estimates import convolution
-from ._estimates import elementwise
-from ._estimates import transfer
-from ._estimates import collective
-from ._estimates import all_reduce
+from ._results import Advice, quantity
+from ._timing import Roofline, roofline
+from ._tuning import Attention, Gemm, Instruction, RankedTile, Tile, Waste, instructions
+from ._workload import Use, Workload, kernel_time
 
-__all__ = ["BankConflicts", "Coalescing", "Footprint", "Lane", "Vector", "access_advice", "bank_conflicts", "coalescing", "footprint", "pattern_vector", "request_lanes", "sectors_many", "vector_width", "wavefronts_many", "Catalog", "Device", "Fact", "Peak", "device", "devices", "ArgumentError", "Error", "FileError", "LimitError", "MissingFactError", "NotFoundError", "OutOfMemoryError", "ParseError", "UnsupportedError", "VersionError", "Format", "formats", "Kernel", "parse_kernels", "pick_kernel", "read_kernels", "KvSlots", "kv_slots", "kv_sweep", "FoundLayout", "Layout", "find_layouts", "__version__", "library_version", "UNLIMITED", "BlockSize", "Budget", "LatencyCover", "LaunchOptions", "Occupancies", "Occupancy", "Waves", "best_block_size", "budget", "issue_cycles", "latency_cover", "occupancy", "occupancy_across", "occupancy_many", "Pattern", "Advice", "quantity", "Roofline", "roofline", "Estimate", "gemm", "attention", "convolution", "elementwise", "transfer", "collective", "all_reduce", ]
+__all__ = [
+    "UNLIMITED",
+    "Advice",
+    "ArgumentError",
+    "Attention",
+    "BankConflicts",
+    "BlockSize",
+    "Budget",
+    "Calibration",
+    "Catalog",
+    "Coalescing",
+    "Device",
+    "Error",
+    "Estimate",
+    "Fact",
+    "FileError",
+    "Footprint",
+    "Format",
+    "FoundLayout",
+    "Gemm",
+    "Instruction",
+    "Kernel",
+    "KvSlots",
+    "Lane",
+    "LatencyCover",
+    "LaunchOptions",
+    "Layout",
+    "LimitError",
+    "MissingFactError",
+    "ModelError",
+    "NotFoundError",
+    "Occupancies",
+    "Occupancy",
+    "OutOfMemoryError",
+    "ParseError",
+    "Pattern",
+    "Peak",
+    "RankedTile",
+    "Roofline",
+    "Tile",
+    "UnsupportedError",
+    "Use",
+    "Vector",
+    "VersionError",
+    "Waste",
+    "Waves",
+    "Workload",
+    "__version__",
+    "access_advice",
+    "all_reduce",
+    "attention",
+    "bank_conflicts",
+    "best_block_size",
+    "budget",
+    "calibrate",
+    "coalescing",
+    "collective",
+    "convolution",
+    "device",
+    "devices",
+    "elementwise",
+    "find_layouts",
+    "footprint",
+    "formats",
+    "gemm",
+    "instructions",
+    "issue_cycles",
+    "kernel_time",
+    "kv_slots",
+    "kv_sweep",
+    "latency_cover",
+    "library_version",
+    "occupancy",
+    "occupancy_across",
+    "occupancy_many",
+    "parse_kernels",
+    "pattern_vector",
+    "pick_kernel",
+    "quantity",
+    "read_kernels",
+    "request_lanes",
+    "roofline",
+    "sectors_many",
+    "transfer",
+    "vector_width",
+    "wavefronts_many",
+]

@@ -57,6 +57,7 @@ class AdviceCode(IntEnum):
     CLUSTER_TOO_LARGE = 113
     GRID_NOT_CLUSTERS = 114
     CLUSTER_NOT_REQUIRED = 115
+    TILE_SHAPE = 116
     FEWER_REGISTERS = 200
     LESS_SHARED = 201
     FEWER_REGISTERS_AND_SHARED = 202
@@ -80,6 +81,7 @@ class AdviceCode(IntEnum):
     STRIDED = 307
     SCATTERED = 308
     WIDER_VECTOR = 309
+    SOURCE_BANKS = 310
 
 
 class Status(IntEnum):
@@ -227,6 +229,16 @@ class Unit(IntEnum):
     TENSOR = 2
 
 
+class Family(IntEnum):
+    VECTOR = 0
+    WMMA = 1
+    MMA = 2
+    WGMMA = 3
+    TCGEN05 = 4
+    MFMA = 5
+    AMD_WMMA = 6
+
+
 class Bound(IntEnum):
     COMPUTE = 1
     MEMORY = 2
@@ -277,6 +289,11 @@ class Problem(IntEnum):
     ELEMENTWISE = 3
     COLLECTIVE = 4
     TRANSFER = 5
+
+
+class TileFlag(IntFlag):
+    A_UNSTAGED = 1
+    B_UNSTAGED = 2
 
 
 class Lanes(c.Structure):
@@ -750,13 +767,13 @@ class Layout(c.Structure):
     swizzle_base: int
     swizzle_shift: int
     tma_swizzle_bytes: int
+    column_major: int
     xor_masks: Any
     kind: int
     caveats: int
     alignment_bytes: int
     blocks_per_sm: int
     blocks_lost: int
-    reserved: int
     bytes: int
     extra_bytes: int
     wavefronts: int
@@ -772,13 +789,13 @@ class Layout(c.Structure):
         ("swizzle_base", c.c_uint32),
         ("swizzle_shift", c.c_int32),
         ("tma_swizzle_bytes", c.c_uint32),
+        ("column_major", c.c_uint32),
         ("xor_masks", c.c_uint32 * 24),
         ("kind", c.c_int32),
         ("caveats", c.c_uint32),
         ("alignment_bytes", c.c_uint32),
         ("blocks_per_sm", c.c_uint32),
         ("blocks_lost", c.c_uint32),
-        ("reserved", c.c_uint32),
         ("bytes", c.c_uint64),
         ("extra_bytes", c.c_uint64),
         ("wavefronts", c.c_uint64),
@@ -1029,6 +1046,31 @@ class Peak(c.Structure):
         ("sparse", c.c_uint32),
         ("caveats", c.c_uint32),
         ("flops_per_second", c.c_double),
+    )
+
+
+class Mma(c.Structure):
+    """gpuperf_mma"""
+
+    size: int
+    family: int
+    format: int
+    sparse: int
+    m: int
+    n: int
+    most_n: int
+    k: int
+    caveats: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("family", c.c_int32),
+        ("format", c.c_int32),
+        ("sparse", c.c_uint32),
+        ("m", c.c_uint32),
+        ("n", c.c_uint32),
+        ("most_n", c.c_uint32),
+        ("k", c.c_uint32),
+        ("caveats", c.c_uint32),
     )
 
 
@@ -1313,6 +1355,192 @@ class Transfer(c.Structure):
     )
 
 
+class Tile(c.Structure):
+    """gpuperf_tile"""
+
+    size: int
+    flags: int
+    m: int
+    n: int
+    k: int
+    warps: int
+    stages: int
+    splits: int
+    cluster_blocks: int
+    group_rows: int
+    a_load_bytes: int
+    b_load_bytes: int
+    registers: int
+    shared_bytes: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("m", c.c_uint32),
+        ("n", c.c_uint32),
+        ("k", c.c_uint32),
+        ("warps", c.c_uint32),
+        ("stages", c.c_uint32),
+        ("splits", c.c_uint32),
+        ("cluster_blocks", c.c_uint32),
+        ("group_rows", c.c_uint32),
+        ("a_load_bytes", c.c_uint32),
+        ("b_load_bytes", c.c_uint32),
+        ("registers", c.c_uint32),
+        ("shared_bytes", c.c_uint32),
+    )
+
+
+class TileCost(c.Structure):
+    """gpuperf_tile_cost"""
+
+    size: int
+    refusal: int
+    family: int
+    blocks_per_sm: int
+    shared_bytes: int
+    accumulator_registers: int
+    tensor_memory_columns: int
+    spilled_registers: int
+    seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("refusal", c.c_int32),
+        ("family", c.c_int32),
+        ("blocks_per_sm", c.c_uint32),
+        ("shared_bytes", c.c_uint32),
+        ("accumulator_registers", c.c_uint32),
+        ("tensor_memory_columns", c.c_uint32),
+        ("spilled_registers", c.c_uint32),
+        ("seconds", c.c_double),
+    )
+
+
+class Ranking(c.Structure):
+    """gpuperf_ranking"""
+
+    size: int
+    count: int
+    tile_stride: int
+    cost_stride: int
+    best_capacity: int
+    reserved: int
+    tiles: Any
+    costs: Any
+    best: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("count", c.c_uint32),
+        ("tile_stride", c.c_uint32),
+        ("cost_stride", c.c_uint32),
+        ("best_capacity", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("tiles", c.c_void_p),
+        ("costs", c.c_void_p),
+        ("best", c.c_void_p),
+    )
+
+
+class Waste(c.Structure):
+    """gpuperf_waste"""
+
+    size: int
+    tile_m: int
+    tile_n: int
+    tile_k: int
+    blocks: int
+    blocks_per_wave: int
+    instruction_share: float
+    tile_share: float
+    wave_share: float
+    smaller: Any
+    larger: Any
+    m_one_wave_fewer: int
+    m_same_waves: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("tile_m", c.c_uint32),
+        ("tile_n", c.c_uint32),
+        ("tile_k", c.c_uint32),
+        ("blocks", c.c_uint64),
+        ("blocks_per_wave", c.c_uint64),
+        ("instruction_share", c.c_double),
+        ("tile_share", c.c_double),
+        ("wave_share", c.c_double),
+        ("smaller", c.c_uint64 * 3),
+        ("larger", c.c_uint64 * 3),
+        ("m_one_wave_fewer", c.c_uint64),
+        ("m_same_waves", c.c_uint64),
+    )
+
+
+class Use(c.Structure):
+    """gpuperf_use"""
+
+    size: int
+    space: int
+    pattern: Any
+    repeats: float
+    reuse: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("space", c.c_int32),
+        ("pattern", c.c_void_p),
+        ("repeats", c.c_double),
+        ("reuse", c.c_double),
+    )
+
+
+class Workload(c.Structure):
+    """gpuperf_workload"""
+
+    size: int
+    tensor_format: int
+    launch_mode: int
+    cache: int
+    use_count: int
+    use_stride: int
+    uses: Any
+    fp32_flops: float
+    fp64_flops: float
+    fp16_flops: float
+    tensor_flops: float
+    integer_ops: float
+    special_ops: float
+    other_instructions: float
+    global_loads: float
+    wavefronts: float
+    l2_bytes: float
+    dram_bytes: float
+    dram_rows: float
+    loads_in_flight: float
+    independent_ops: float
+    spill_rounds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("tensor_format", c.c_int32),
+        ("launch_mode", c.c_int32),
+        ("cache", c.c_int32),
+        ("use_count", c.c_uint32),
+        ("use_stride", c.c_uint32),
+        ("uses", c.c_void_p),
+        ("fp32_flops", c.c_double),
+        ("fp64_flops", c.c_double),
+        ("fp16_flops", c.c_double),
+        ("tensor_flops", c.c_double),
+        ("integer_ops", c.c_double),
+        ("special_ops", c.c_double),
+        ("other_instructions", c.c_double),
+        ("global_loads", c.c_double),
+        ("wavefronts", c.c_double),
+        ("l2_bytes", c.c_double),
+        ("dram_bytes", c.c_double),
+        ("dram_rows", c.c_double),
+        ("loads_in_flight", c.c_double),
+        ("independent_ops", c.c_double),
+        ("spill_rounds", c.c_double),
+    )
+
+
 # The result, then each parameter with its ctypes type.
 SIGNATURES = {
     "gpuperf_op_parse": "status name:char_p op:void_p error:void_p",
@@ -1383,6 +1611,7 @@ SIGNATURES = {
     "gpuperf_occupancy_advise": "status device:void_p kernel:void_p launch:void_p advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_occupancy_latency": "status device:void_p warps_per_sm:uint32 bytes_per_thread:double cover:void_p error:void_p",
     "gpuperf_occupancy_issue_cycles": "status device:void_p pipe:int32 cycles:void_p caveats:void_p error:void_p",
+    "gpuperf_mma_list": "status device:void_p format:int32 shapes:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_peak_compute": "status device:void_p math:void_p peak:void_p error:void_p",
     "gpuperf_peak_list": "status device:void_p peaks:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_gemm_estimate": "status device:void_p gemm:void_p estimate:void_p error:void_p",
@@ -1393,4 +1622,12 @@ SIGNATURES = {
     "gpuperf_transfer_estimate": "status device:void_p transfer:void_p estimate:void_p error:void_p",
     "gpuperf_estimate_many": "status device:void_p kind:int32 problems:void_p stride:size_t count:size_t seconds:void_p error:void_p",
     "gpuperf_roofline_compute": "status device:void_p work:void_p roofline:void_p error:void_p",
+    "gpuperf_gemm_rank": "status device:void_p gemm:void_p ranking:void_p best_count:void_p error:void_p",
+    "gpuperf_attention_rank": "status device:void_p attention:void_p ranking:void_p best_count:void_p error:void_p",
+    "gpuperf_gemm_propose": "status device:void_p gemm:void_p tiles:void_p stride:size_t capacity:size_t count:void_p error:void_p",
+    "gpuperf_attention_propose": "status device:void_p attention:void_p tiles:void_p stride:size_t capacity:size_t count:void_p error:void_p",
+    "gpuperf_gemm_estimate_tile": "status device:void_p gemm:void_p tile:void_p estimate:void_p error:void_p",
+    "gpuperf_attention_estimate_tile": "status device:void_p attention:void_p tile:void_p estimate:void_p error:void_p",
+    "gpuperf_gemm_waste": "status device:void_p gemm:void_p tile:void_p waste:void_p error:void_p",
+    "gpuperf_kernel_estimate": "status device:void_p kernel:void_p launch:void_p workload:void_p estimate:void_p error:void_p",
 }

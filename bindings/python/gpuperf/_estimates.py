@@ -19,8 +19,8 @@ PARTS = ("launch", "math", "exponential", "shared", "l2", "dram", "link", "laten
 class Estimate:
     """A time in seconds. Nine of ten measurements lie from `low` to `high`, and none below `floor`.
 
-    Each of the `parts` is the time that one resource would take alone, so they do not add up. `bound` names the one that
-    decides: compute, power, memory, link, launch, exponential, shared, l2, latency, tail or extra_pass.
+    Each of the `parts` is the time that one resource would take alone, so they do not add up. `bound` names the one
+    that decides: compute, power, memory, link, launch, exponential, shared, l2, latency, tail or extra_pass.
     """
 
     seconds: float
@@ -56,7 +56,9 @@ def ask_estimate(gpu: DeviceLike, problem: ctypes.Structure) -> Estimate:
     return estimate_of(ask(type(problem).__name__.lower() + "_estimate", _abi.Estimate, handle_of(gpu), problem))
 
 
-def _estimator(problem: Callable[_P, ctypes.Structure], name: str, doc: str) -> Callable[Concatenate[DeviceLike, _P], Estimate]:
+def _estimator(
+    problem: Callable[_P, ctypes.Structure], name: str, doc: str
+) -> Callable[Concatenate[DeviceLike, _P], Estimate]:
     """A function of a device, and then of the problem's own arguments."""
 
     def estimate(gpu: DeviceLike, *arguments: _P.args, **options: _P.kwargs) -> Estimate:
@@ -74,10 +76,10 @@ gemm = _estimator(
     "gemm",
     """C[m,n] = A[m,k] B[k,n].
 
-    `weight_format` stores B narrower than the arithmetic, and `sparse` with 2:4 sparsity. With `quantize_input`, A comes in
-    16 bits, as in a whole linear layer. For a mixture of experts, give `groups`, over which the m rows are spread at random,
-    or a list of each group's rows as `m`. `launch_mode` is stream, graph, or none for a profiler's kernel time. `cache` is
-    warm if B was just used.
+    `weight_format` stores B narrower than the arithmetic, and `sparse` with 2:4 sparsity. With `quantize_input`, A
+    comes in 16 bits, as in a whole linear layer. For a mixture of experts, give `groups`, over which the m rows are
+    spread at random, or a list of each group's rows as `m`. `launch_mode` is stream, graph, or none for a profiler's
+    kernel time. `cache` is warm if B was just used.
     """,
 )
 attention = _estimator(
@@ -85,8 +87,8 @@ attention = _estimator(
     "attention",
     """Attention of `q_len` new tokens over `kv_len`, which includes them. Either may list a length for each sequence.
 
-    With `latent`, keys and values are one vector of `head_dim`, of which values use `value_dim`. A query sees only the latest
-    `window` keys, or `top_k` of its choice. `append_kv` adds the rotary and KV-write pass.
+    With `latent`, keys and values are one vector of `head_dim`, of which values use `value_dim`. A query sees only the
+    latest `window` keys, or `top_k` of its choice. `append_kv` adds the rotary and KV-write pass.
     """,
 )
 convolution = _estimator(_problems.convolution_problem, "convolution", "A forward convolution, as its implicit GEMM.")
@@ -103,7 +105,20 @@ collective = _estimator(
 
 
 def all_reduce(
-    gpu: DeviceLike, bytes: float, ranks: int, *, ranks_per_node: int | None = None, network_bandwidth: float = 0, network_latency: float = 0
+    gpu: DeviceLike,
+    bytes: float,
+    ranks: int,
+    *,
+    ranks_per_node: int | None = None,
+    network_bandwidth: float = 0,
+    network_latency: float = 0,
 ) -> Estimate:
     """As collective(), for an all-reduce of `bytes` on each rank."""
-    return collective(gpu, bytes, ranks, ranks_per_node=ranks_per_node, network_bandwidth=network_bandwidth, network_latency=network_latency)
+    return collective(
+        gpu,
+        bytes,
+        ranks,
+        ranks_per_node=ranks_per_node,
+        network_bandwidth=network_bandwidth,
+        network_latency=network_latency,
+    )

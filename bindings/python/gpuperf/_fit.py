@@ -1,8 +1,8 @@
 """Fits the constants of one time model to measured times. The model is the C library's; this only moves its constants.
 
-A constant is its starting value times a factor for each node on a device's path (any device, its architecture, itself), and
-for each case at each node. The logarithms of those factors have heavy-tailed priors, and are found by Levenberg-Marquardt on
-a smoothed mean absolute error. The factors that matter least are then dropped, in rounds.
+A constant is its starting value times a factor for each node on a device's path (any device, its architecture, itself),
+and for each case at each node. The logarithms of those factors have heavy-tailed priors, and are found by
+Levenberg-Marquardt on a smoothed mean absolute error. The factors that matter least are then dropped, in rounds.
 """
 
 import copy
@@ -150,7 +150,9 @@ class Fit:
     def _unclamped(self, group: Group, logs: Floats) -> list[tuple[list[int], Floats]]:
         """The model's own constants, and then those with the cases' factors; each with the blocks that it sums."""
         given = self._given[group.key]
-        levels = [(self._blocks(group, group.subjects[:count]), sum(given[:count])) for count in sorted({1, len(given)})]
+        levels = [
+            (self._blocks(group, group.subjects[:count]), sum(given[:count])) for count in sorted({1, len(given)})
+        ]
         return [(blocks, start + logs[blocks].sum(axis=0)) for blocks, start in levels]
 
     def _device(self, group: Group, logs: Floats) -> Device:
@@ -178,8 +180,12 @@ class Fit:
         return values - np.clip(values, *self.bounds)
 
     def _cost(self, groups: Sequence[Group], logs: Floats, ratios: Sequence[Floats]) -> float:
-        errors = sum(group.weights @ np.hypot(_error(each), SMOOTHING) for group, each in zip(groups, ratios, strict=True))
-        excess = sum((self._excess(values) ** 2).sum() for group in groups for _, values in self._unclamped(group, logs))
+        errors = sum(
+            group.weights @ np.hypot(_error(each), SMOOTHING) for group, each in zip(groups, ratios, strict=True)
+        )
+        excess = sum(
+            (self._excess(values) ** 2).sum() for group in groups for _, values in self._unclamped(group, logs)
+        )
         prior = TAILS * np.log1p((logs[self.free] / self.deviation[self.free]) ** 2 / TAILS).sum()
         return float(self.evidence * errors + (prior + RANGE_STIFFNESS * excess) / 2)
 
@@ -199,14 +205,20 @@ class Fit:
         for group, each in zip(groups, ratios, strict=True):
             slopes, errors = self._slopes[group.key] * np.minimum(each, WORST_RATIO)[:, None], _error(each)
             weights = self.evidence * group.weights / np.hypot(errors, SMOOTHING)
-            add(self._blocks(group, group.subjects), slopes.T @ (weights[:, None] * slopes), slopes.T @ (weights * errors))
+            add(
+                self._blocks(group, group.subjects),
+                slopes.T @ (weights[:, None] * slopes),
+                slopes.T @ (weights * errors),
+            )
             for blocks, values in self._unclamped(group, self.logs):
                 if (excess := self._excess(values)).any():
                     add(blocks, np.diag(RANGE_STIFFNESS * (excess != 0)), RANGE_STIFFNESS * excess)
         precision = 1 / (self.deviation[self.free] ** 2 + self.logs[self.free] ** 2 / TAILS)
         return curvature[:count, :count] + np.diag(precision), gradient[:count] + precision * self.logs[self.free]
 
-    def improve(self, rounds: int, groups: Sequence[Group] | None = None, *, refresh: int = 1, tick: Callable[[], Any] = int) -> None:
+    def improve(
+        self, rounds: int, groups: Sequence[Group] | None = None, *, refresh: int = 1, tick: Callable[[], Any] = int
+    ) -> None:
         """Slopes are worked out anew every `refresh` rounds."""
         groups = self.groups if groups is None else groups
         ratios, damping = [self.ratios(group) for group in groups], 10.0
@@ -244,9 +256,14 @@ class Fit:
     def prune(self, count: int, groups: Sequence[Group], kept_blocks: Collection[Block] = ()) -> None:
         """Drops, one at a time, the factor whose loss the others make up for best, until `count` are left."""
         curvature, _ = self._normal_equations(groups, [self.ratios(group) for group in groups])
-        inverse, logs = np.linalg.inv(curvature), self.logs[self.free]
         kept = np.zeros(self.free.shape, bool)
         kept[[self.index[block] for block in kept_blocks if block in self.index]] = True
+        # Most factors have hardly left 1, and go at once.
+        weight = np.where(kept, np.inf, (self.logs / np.where(self.free, self.deviation, 1)) ** 2)[self.free]
+        serious = np.sort(np.argsort(-weight)[: max(2 * count, len(weight) // 3)])
+        self.free[self.free] = np.isin(np.arange(len(weight)), serious)
+        self.logs[~self.free] = 0
+        inverse, logs = np.linalg.inv(curvature[np.ix_(serious, serious)]), self.logs[self.free]
         alive, fixed = np.ones(len(logs), bool), kept[self.free]
         while alive.sum() > max(count, fixed.sum()):
             least = np.argmin(np.where(alive & ~fixed, logs**2 / np.maximum(np.diag(inverse), 1e-12), np.inf))
@@ -260,9 +277,19 @@ class Fit:
     def values(self, group: Group, node: str, subject: str) -> dict[str, float]:
         """What a device file states at that node of the group's path: the constants or factors that differ from above it."""
         path = group.path[: list(group.path).index(node) + 1]
-        logs = self._given[group.key][group.subjects.index(subject)] + self.logs[[self.index[each, subject] for each in path]].sum(axis=0)
-        values = np.clip(np.exp(logs), *((self.constants.least, self.constants.most) if subject == self.model else (1e-4, 1e4)))
-        return {name: float(f"{value:.4g}") for name, value, free in zip(self.constants.names, values, self.free[self.index[node, subject]], strict=True) if free}
+        logs = self._given[group.key][group.subjects.index(subject)] + self.logs[
+            [self.index[each, subject] for each in path]
+        ].sum(axis=0)
+        values = np.clip(
+            np.exp(logs), *((self.constants.least, self.constants.most) if subject == self.model else (1e-4, 1e4))
+        )
+        return {
+            name: float(f"{value:.4g}")
+            for name, value, free in zip(
+                self.constants.names, values, self.free[self.index[node, subject]], strict=True
+            )
+            if free
+        }
 
 
 def _error(ratios: Floats) -> Floats:

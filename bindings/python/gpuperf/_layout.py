@@ -27,6 +27,7 @@ class Layout:
     panel_columns: int | None = None  #: rows are cut into panels this wide, stored one after another
     swizzle: tuple[int, int, int] | None = None  #: CuTe's Swizzle<B,M,S> on element offsets
     tma: int | None = None  #: a TMA swizzle of 32, 64 or 128 bytes, which sets the swizzle and the panels
+    column_major: bool = False  #: CuTe's spelling has the columns as its first mode
     xor_masks: tuple[int, ...] = ()  #: mask i is XORed onto an offset whose bit i is set
 
     def _struct(self) -> _abi.Layout:
@@ -39,6 +40,7 @@ class Layout:
             **dict(zip(("swizzle_bits", "swizzle_base", "swizzle_shift"), swizzle, strict=True)),
             element_bytes=element_bytes(self.element),
             tma_swizzle_bytes=self.tma,
+            column_major=bool(self.column_major),
         )
         masks = integer_array(self.xor_masks, "xor_masks", ctypes.c_uint32)
         if len(masks) > len(raw.xor_masks):
@@ -96,6 +98,7 @@ def _found(raw: _abi.Layout) -> FoundLayout:
         swizzle=(raw.swizzle_bits, raw.swizzle_base, raw.swizzle_shift) if raw.swizzle_bits else None,
         tma=raw.tma_swizzle_bytes or None,
         xor_masks=tuple(masks),
+        column_major=bool(raw.column_major),
         kind=word(_abi.LayoutKind, raw.kind),
     )
 

@@ -15,7 +15,10 @@ POSITIVE = range(1, 2**64)
 
 
 def conditions(launch_mode: str, cache: str) -> dict[str, int]:
-    return {"launch_mode": choice(_abi.LaunchMode, launch_mode, "launch_mode"), "cache": choice(_abi.Cache, cache, "cache")}
+    return {
+        "launch_mode": choice(_abi.LaunchMode, launch_mode, "launch_mode"),
+        "cache": choice(_abi.Cache, cache, "cache"),
+    }
 
 
 def positive(**values: Any) -> dict[str, int | None]:
@@ -123,7 +126,13 @@ def convolution_problem(
     raw = struct(_abi.Convolution, **sizes, format=format_id(format), **conditions(launch_mode, cache))
     if not isinstance(image, Sequence) or not 1 <= len(image) <= 3:
         raise ArgumentError(f"image is {image!r}; it must be one to three extents")
-    for name, given in {"image": image, "window": window, "stride": stride, "padding": padding, "dilation": dilation}.items():
+    for name, given in {
+        "image": image,
+        "window": window,
+        "stride": stride,
+        "padding": padding,
+        "dilation": dilation,
+    }.items():
         values = given if isinstance(given, Sequence) else [given] * len(image)
         if len(values) != len(image):
             raise ArgumentError(f"{name} has {len(values)} extents, and the image {len(image)}")
@@ -131,7 +140,9 @@ def convolution_problem(
     return raw
 
 
-def elementwise_problem(bytes_read: float, bytes_written: float, *, launch_mode: str = "stream", cache: str = "cold") -> _abi.Elementwise:
+def elementwise_problem(
+    bytes_read: float, bytes_written: float, *, launch_mode: str = "stream", cache: str = "cold"
+) -> _abi.Elementwise:
     amounts = {"bytes_read": real(bytes_read, "bytes_read"), "bytes_written": real(bytes_written, "bytes_written")}
     return struct(_abi.Elementwise, **amounts, **conditions(launch_mode, cache))
 

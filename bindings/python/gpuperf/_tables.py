@@ -59,9 +59,13 @@ class Table:
             else:
                 marks[{".": ",", ",": "."}[found[0]] if found[1:] and len(set(found)) == 1 else found[-1]] = line
         if len(marks) > 1:
-            raise self.fail(max(marks.values()), f"{column}: some numbers have a decimal point, and others a decimal comma")
+            raise self.fail(
+                max(marks.values()), f"{column}: some numbers have a decimal point, and others a decimal comma"
+            )
         if not marks and doubtful and doubtful[2] == ",":
-            raise self.fail(doubtful[0], f'{column}: the comma in "{doubtful[1]}" could be decimal or part thousands; write a point')
+            raise self.fail(
+                doubtful[0], f'{column}: the comma in "{doubtful[1]}" could be decimal or part thousands; write a point'
+            )
         return next(iter(marks), ".")
 
     def reals(self, column: str) -> Iterator[float]:
@@ -102,7 +106,9 @@ def _fill(table: Table, header_line: int, records: Iterator[tuple[int, list[str]
         raise table.fail(header_line, f"two columns are named {twice[0]}")
     for line, cells in records:
         if any(cells[len(table.columns) :]):
-            raise table.fail(line, f"it has {len(cells)} cells under {len(table.columns)} titles; is a decimal comma unquoted?")
+            raise table.fail(
+                line, f"it has {len(cells)} cells under {len(table.columns)} titles; is a decimal comma unquoted?"
+            )
         if [key_of(cell) for cell in cells] != table.columns:  # files that were joined repeat their header
             table.rows.append((line, dict(zip(table.columns, cells + [""] * len(table.columns), strict=False))))
     if not table.rows:

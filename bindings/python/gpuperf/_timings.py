@@ -35,10 +35,14 @@ class Timing:
 
 
 def _time_column(table: Table) -> tuple[str, float]:
-    found = [name for name in table.columns if re.search(r"(^|_)(time|latency|duration|runtime)(_|$)", name) or name in UNITS]
+    found = [
+        name for name in table.columns if re.search(r"(^|_)(time|latency|duration|runtime)(_|$)", name) or name in UNITS
+    ]
     first_line = table.rows[0][0] - 1
     if len(found) != 1:
-        raise table.fail(first_line, f"there must be one column of times, such as time_us, not {len(found)}: {', '.join(found)}")
+        raise table.fail(
+            first_line, f"there must be one column of times, such as time_us, not {len(found)}: {', '.join(found)}"
+        )
     if (unit := found[0].rpartition("_")[2]) not in UNITS:
         raise table.fail(first_line, f"the column {found[0]} must name its unit, as time_us or time (ms) do")
     return found[0], UNITS[unit]
@@ -61,7 +65,9 @@ def read_timings(data: bytes, source: str, defaults: dict[str, Any]) -> list[Tim
     def kind_of(columns: list[str]) -> tuple[str, ...] | None:
         return next((needed for needed in KINDS if set(needed) <= {ALIASES.get(name, name) for name in columns}), None)
 
-    table = read_table(data, source, lambda columns: bool(kind_of(columns)), "; or ".join(", ".join(each) for each in KINDS))
+    table = read_table(
+        data, source, lambda columns: bool(kind_of(columns)), "; or ".join(", ".join(each) for each in KINDS)
+    )
     needed = kind_of(table.columns) or ()
     parameters = inspect.signature(KINDS[needed]).parameters
     columns = {ALIASES.get(name, name): name for name in table.columns}
@@ -82,5 +88,12 @@ def read_timings(data: bytes, source: str, defaults: dict[str, Any]) -> list[Tim
             problem = KINDS[needed](**options)
         except Error as error:
             raise table.fail(line, str(error)) from None
-        timings.append(Timing(problem, time * unit_seconds, f"{source}:{line}", {name: row[column] for name, column in columns.items()}))
+        timings.append(
+            Timing(
+                problem,
+                time * unit_seconds,
+                f"{source}:{line}",
+                {name: row[column] for name, column in columns.items()},
+            )
+        )
     return timings

@@ -20,7 +20,7 @@ from .._access import access_advice, bank_conflicts, coalescing, footprint, patt
 from .._device import Device
 from .._errors import ArgumentError, Error
 from .._layout import Layout, find_layouts
-from .._pattern import Pattern
+from .._pattern import Pattern, element_bytes
 from . import access_view, options
 from .report import PointedError, Report, plain
 
@@ -109,7 +109,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     tile = parser.add_argument_group("the tile")
     tile.add_argument("--tile", type=options.shape, metavar="ROWSxCOLUMNS", help="default: what the accesses show")
     tile.add_argument("--pitch", type=options.count, metavar="N", help="elements from row to row, as the index has it")
-    tile.add_argument("--pad", type=options.count, metavar="N", help="what if each row had N elements more")
+    tile.add_argument("--pad", type=options.count, metavar="N", help="what if the pitch were its columns plus N")
     tile.add_argument("--swizzle", type=swizzle, metavar="B,M,S", help="what if it had this CuTe swizzle")
     tile.add_argument("--tma", type=options.byte_count, metavar="BYTES", help="what if it had this TMA swizzle")
     tile.add_argument("--touched-by", action="append", default=[], choices=["tma", "wgmma", "tcgen05"])
@@ -160,7 +160,12 @@ def make_patterns(arguments: argparse.Namespace, gpu: Device) -> list[Pattern]:
 def tile_options(arguments: argparse.Namespace) -> dict[str, Any]:
     if arguments.tile and len(arguments.tile) != 2:
         raise ArgumentError("--tile takes rows and columns, as in 32x32")
-    return {"shape": arguments.tile, "pitch": arguments.pitch, "element": next(iter(arguments.element), None)}
+    size = element_bytes(next(iter(arguments.element), None))
+    return {
+        "shape": arguments.tile,
+        "pitch": arguments.pitch,
+        "element": size if size in (1, 2, 4, 8, 16, 32) else None,
+    }
 
 
 def apply_what_if(arguments: argparse.Namespace, gpu: Device, patterns: list[Pattern]) -> list[Pattern]:
@@ -168,10 +173,11 @@ def apply_what_if(arguments: argparse.Namespace, gpu: Device, patterns: list[Pat
         return patterns
     tile = tile_options(arguments)
     rows, columns = tile["shape"] or (None, None)
-    if arguments.pad is not None and not columns:
+    if (arguments.pad is not None or arguments.tma) and not columns:
         if arguments.space == "global":
-            raise ArgumentError("--pad needs --tile")
-        columns = find_layouts(gpu, patterns, **tile)[0].columns
+            raise ArgumentError("--pad and --tma need --tile")
+        shown = find_layouts(gpu, patterns, **tile)[0]
+        rows, columns = shown.rows, shown.columns
     pitch = None if arguments.pad is None else columns + arguments.pad
     layout = Layout(
         rows=rows, columns=columns, element=tile["element"], pitch=pitch, swizzle=arguments.swizzle, tma=arguments.tma
@@ -211,5 +217,7 @@ def run(arguments: argparse.Namespace) -> Report:
     spelt = [plain(each) | {"formula": each.formula, "cute": each.cute, "bases": each.bases} for each in layouts]
     report = Report({"device": gpu.id, "space": arguments.space, "accesses": studies, "layouts": spelt})
     access_view.describe(report, gpu, studies, layouts)
+    if "atomic" in arguments.op and any(re.search("float|half|double|fp|bf", str(each)) for each in arguments.element):
+        report.say("In shared memory, adding floats is a loop of compare and swap: for that, give --op atomic.loop.")
     report.draw = lambda figure: access_view.draw(figure, gpu, studies)
     return report

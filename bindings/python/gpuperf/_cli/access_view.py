@@ -105,8 +105,10 @@ def describe_access(report: Report, gpu: Device, study: Study) -> None:
             f"DRAM moves {study.footprint.dram_bytes:,} B for {study.footprint.distinct_bytes:,} distinct "
             f"bytes{opened}."
         )
-    if stops := [stop for stop in study.vector.stops if stop in ("alignment", "mask")]:
-        report.say(f"Only the {units.listed(stops)} keeps it from being wider than {study.vector.width_bytes} B.")
+    if set(study.vector.stops) <= {"alignment", "mask"}:
+        report.say(
+            f"It could be wider than {study.vector.width_bytes} B but for the {units.listed(study.vector.stops)}."
+        )
     if not (every := study.rows(gpu)):
         return
     cost, shown = study.cost, every[:SHOWN_ROWS]
@@ -120,7 +122,10 @@ def describe_access(report: Report, gpu: Device, study: Study) -> None:
         report.say(line)
     if len(every) > len(shown):
         report.say([(f"  and {len(every) - len(shown)} more", "dim")])
-    if isinstance(cost, BankConflicts) and (last := max(study.lanes, key=lambda lane: (lane.wavefront, -(lane.phase or 0)))).wavefront:
+    if (
+        isinstance(cost, BankConflicts)
+        and (last := max(study.lanes, key=lambda lane: (lane.wavefront, -(lane.phase or 0)))).wavefront
+    ):
         clashing = [lane for lane in study.lanes if (lane.phase, lane.bank) == (last.phase, last.bank)]
         report.say(f"Lanes {lane_list(clashing)} collide in bank {last.bank}.")
 

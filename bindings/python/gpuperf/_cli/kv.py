@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 from .._errors import ArgumentError
 from .._kv import BLOCK_SIZES, KvSlots, kv_sweep
+from .._tables import decode
 from . import options, units
-from .lengths import decode_text, parse_lengths
+from .lengths import parse_lengths
 from .report import Report, plain
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Report:
     lengths = parse_lengths(" ".join(arguments.lengths), "the command line")
     if arguments.file:
-        lengths += parse_lengths(decode_text(options.read_input(arguments.file)), arguments.file)
+        lengths += parse_lengths(decode(options.read_input(arguments.file)), arguments.file)
     if not lengths:
         raise ArgumentError("give the lengths of the sequences, or --file")
     sweep = kv_sweep(lengths, block_sizes=sorted({*arguments.sweep, arguments.block_size}))

@@ -8,10 +8,40 @@ from typing import NoReturn
 
 from .._errors import Error
 from .._library import VERSION
-from . import access, devices, formats, kv, occupancy, peaks, roofline
+from . import (
+    access,
+    attention,
+    calibrate,
+    collective,
+    convolution,
+    devices,
+    elementwise,
+    formats,
+    gemm,
+    kv,
+    occupancy,
+    peaks,
+    roofline,
+    transfer,
+)
 from .report import PointedError, printable
 
-VERBS = (devices, occupancy, access, formats, peaks, roofline, kv)
+VERBS = (
+    devices,
+    occupancy,
+    access,
+    formats,
+    peaks,
+    roofline,
+    gemm,
+    attention,
+    convolution,
+    elementwise,
+    collective,
+    transfer,
+    calibrate,
+    kv,
+)
 BAD_INPUT = 2
 
 

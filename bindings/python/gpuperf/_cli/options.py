@@ -28,6 +28,8 @@ def amount(dimension: str) -> Callable[[str], float]:
 def _whole(text: str, dimension: str) -> int:
     if text.isascii() and text.isdigit() and len(text) < 30:
         return int(text)
+    if re.fullmatch("0[xX][0-9a-fA-F]{1,16}", text):
+        return int(text, 16)
     value = amount(dimension)(text)
     if value != int(value) and not (dimension == "bytes" and value >= 1024):
         raise argparse.ArgumentTypeError(f'"{text}" is not a whole number')

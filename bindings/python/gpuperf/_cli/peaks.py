@@ -2,17 +2,20 @@
 
 examples:
   gpuperf peaks -d rtx-4090
+  gpuperf peaks -d h100 -f fp8 --shapes
   gpuperf peaks -d a100,h100,b200 -f bf16,fp8,nvfp4
 """
 
 import argparse
 import functools
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .._device import Device, Peak
 from .._errors import UnsupportedError
 from .._format import Format, formats
+from .._tuning import instructions
 from . import options, units
 from .report import Report, plain, printable
 
@@ -26,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_device_arguments(parser)
     parser.add_argument("-f", "--format", type=lambda text: text.split(","), help="formats, with commas (default: all)")
     parser.add_argument("--sparse", action="store_true", help="compare several devices by their 2:4 sparse rates")
+    parser.add_argument("--shapes", action="store_true", help="list the matrix instructions instead")
 
 
 def cell(peak: Peak | None) -> str:
@@ -70,9 +74,31 @@ def draw(table: dict[str, dict[str, Peak | None]], sparse: bool, figure: "Figure
     figure.legend(loc="outside right upper", fontsize=8, ncols=1 + len(table) // 26)
 
 
+def show_shapes(gpus: Sequence[Device], wanted: Sequence[str]) -> Report:
+    found = [(gpu.id, each) for gpu in gpus for name in [*wanted] or [None] for each in instructions(gpu, name)]  # type: ignore[list-item]
+    report = Report({"instructions": [{"device": name} | plain(each) for name, each in found]})
+    shapes = defaultdict(list)
+    for name, each in found:
+        columns = f"{each.n}..{each.most_n}" if each.most_n > each.n else each.n
+        shapes[name, each.format, each.family + " sparse" * each.sparse].append(
+            f"{each.m}x{columns}x{each.k}" + " ?" * bool(each.caveats)
+        )
+    report.answer(
+        "Matrix instructions, as M x N x K; 8..256 is every multiple of 8 up to 256"
+        if found
+        else "No matrix instructions"
+    )
+    report.table(
+        ["device", "format", "family", "shapes"], ([*key, ", ".join(texts)] for key, texts in shapes.items()), "<"
+    )
+    return report
+
+
 def run(arguments: argparse.Namespace) -> Report:
     gpus = options.open_devices(arguments)
     wanted = [Format(name).name for name in arguments.format or []]
+    if arguments.shapes:
+        return show_shapes(gpus, wanted)
     every = {gpu.id: gpu.peaks() for gpu in gpus}
     if len(gpus) == 1:
         for name in wanted:  # a format that it lacks is an error that lists those it has

@@ -24,6 +24,10 @@ CAVEATS = {
     "preliminary": "rests on preliminary figures",
     "assumed": "follows a rule that no measurement confirms for this device",
     "other_target": "is for code compiled for another architecture, whose register count may differ",
+    "inherited": "takes its constants from other products of the architecture",
+    "borrowed": "takes its constants from other architectures",
+    "extrapolated": "is for a kind of work that no fitted measurement covers",
+    "other_model": "ignores the device file's constants, which are for another version of the time models",
 }
 PLOT_FORMATS = ("png", "svg", "pdf")
 PLOT_STYLE: Any = {

@@ -7,7 +7,6 @@ examples:
 
 import argparse
 import dataclasses
-import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,7 @@ from . import options, units
 from .report import Report, plain, printable
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
 DRAWS = True
 MOST_ROOFS = 10
@@ -107,9 +106,8 @@ def show_many(report: Report, rows: Sequence[Row]) -> None:
     )
 
 
-def draw_roofs(roofs: Sequence[tuple[str, Roofline, float]], figure: "Figure") -> None:
-    """Each roof comes with its label and the FLOP/s to mark under it. `figure` may be a part of one."""
-    axes = figure.subplots()
+def draw_roofs(roofs: Sequence[tuple[str, Roofline, float]], axes: "Axes") -> None:
+    """Each roof comes with its label and the FLOP/s to mark under it."""
     marks = [answer.ridge for _, answer, _ in roofs] + [
         answer.intensity for _, answer, _ in roofs if 0 < answer.intensity < 1e12
     ]
@@ -156,7 +154,7 @@ def run(arguments: argparse.Namespace) -> Report:
         }
     )
     roofs = [(f"{row.device} {row.format}", row.answer, arguments.flops / (row.answer.seconds or 1)) for row in rows]
-    report.draw = functools.partial(draw_roofs, roofs)
+    report.draw = lambda figure: draw_roofs(roofs, figure.subplots())
     if len(rows) == 1:
         show_one(report, rows[0])
     else:

@@ -1,0 +1,230 @@
+"""For autotuners: matrix instructions, the waste of a size, and the fastest tiles."""
+
+import ctypes
+import dataclasses
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from . import _abi, _problems
+from ._device import DeviceLike, handle_of
+from ._estimates import Estimate, estimate_of
+from ._format import FormatLike, format_id, format_name
+from ._library import ask, ask_list, ask_value, call, integer, struct
+from ._results import expect, result, word
+
+
+@dataclasses.dataclass(frozen=True)
+class Instruction:
+    """A matrix instruction. Every multiple of `n` up to `most_n` is a shape of it."""
+
+    family: str  #: wmma, mma, wgmma, tcgen05, mfma or amd_wmma
+    format: str
+    sparse: bool
+    m: int
+    n: int
+    most_n: int
+    k: int
+    caveats: tuple[str, ...]
+
+
+def instructions(gpu: DeviceLike, format: FormatLike | None = None) -> list[Instruction]:
+    """A device's matrix instructions, for one format or for all."""
+    return [
+        result(
+            Instruction,
+            raw,
+            family=word(_abi.Family, raw.family),
+            format=format_name(raw.format),
+            sparse=bool(raw.sparse),
+        )
+        for raw in ask_list("mma_list", _abi.Mma, handle_of(gpu), format_id(format))
+    ]
+
+
+@dataclasses.dataclass(frozen=True)
+class Tile:
+    """One block's share of the work. For attention, `m` is queries and `n` keys, and `k` is not read."""
+
+    m: int
+    n: int
+    k: int | None = None
+    _: dataclasses.KW_ONLY
+    warps: int = 4
+    stages: int = 1  #: steps that shared memory holds at once
+    splits: int = 1  #: blocks that share one tile's reduction
+    cluster: int = 1
+    group_rows: int = 1  #: rows of tiles that blocks go down before they move right
+    stage_a: bool = True  #: in shared memory, and not read through L1
+    stage_b: bool = True
+    load_bytes: tuple[int, int] = (16, 16)  #: that a lane loads of A and of B at once
+    registers: int | None = None  #: where a compiler has said
+    shared_bytes: int | None = None
+
+    def _struct(self) -> _abi.Tile:
+        counts = {name: getattr(self, name) for name in ("m", "n", "k", "warps", "stages", "splits", "group_rows")}
+        return struct(
+            _abi.Tile,
+            **_problems.positive(**counts, cluster_blocks=self.cluster),
+            **_problems.positive(a_load_bytes=self.load_bytes[0], b_load_bytes=self.load_bytes[1]),
+            flags=_abi.TileFlag.A_UNSTAGED * (not self.stage_a) | _abi.TileFlag.B_UNSTAGED * (not self.stage_b),
+            registers=self.registers,
+            shared_bytes=self.shared_bytes,
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class RankedTile:
+    """A tile, what it needs, and its time in a replayed graph; None if it cannot launch, for the reason in `refusal`."""
+
+    tile: Tile
+    index: int  #: among the candidates
+    seconds: float | None
+    refusal: str | None
+    family: str
+    blocks_per_sm: int
+    shared_bytes: int
+    accumulator_registers: int
+    tensor_memory_columns: int
+    spilled_registers: int  #: an estimate
+
+
+@dataclasses.dataclass(frozen=True)
+class Waste:
+    """Shares of the work that padding and the last wave waste, and the nearest (m, n, k) that fill their tiles."""
+
+    tile: tuple[int, int, int]
+    blocks: int
+    blocks_per_wave: int
+    instruction_share: float
+    tile_share: float
+    wave_share: float
+    smaller: tuple[int | None, ...]
+    larger: tuple[int, ...]
+    m_one_wave_fewer: int | None  #: the largest m that takes a wave less
+    m_same_waves: int  #: the largest that takes no more
+
+
+def tile_array(tiles: Iterable[Tile]) -> "ctypes.Array[_abi.Tile]":
+    raw = [expect(tile, Tile, "a tile")._struct() for tile in tiles]
+    return (_abi.Tile * len(raw))(*raw)
+
+
+def rank_tiles(
+    gpu: DeviceLike, problem: ctypes.Structure, tiles: "ctypes.Array[_abi.Tile]", count: int = 0
+) -> "tuple[ctypes.Array[_abi.TileCost], list[int]]":
+    """The cost of each tile, and the numbers of the `count` best."""
+    costs, best = (_abi.TileCost * len(tiles))(), (ctypes.c_uint32 * min(count, len(tiles)))()
+    strides = {"tile_stride": ctypes.sizeof(_abi.Tile), "cost_stride": ctypes.sizeof(_abi.TileCost)}
+    ranking = struct(_abi.Ranking, count=len(tiles), best_capacity=len(best), **strides)
+    ranking.tiles, ranking.costs, ranking.best = map(ctypes.addressof, (tiles, costs, best))
+    found = ask_value(type(problem).__name__.lower() + "_rank", ctypes.c_uint32, handle_of(gpu), problem, ranking)
+    return costs, best[:found]
+
+
+def _ranked(tile: Tile, index: int, raw: _abi.TileCost) -> RankedTile:
+    refusal = call("advice_name", raw.refusal).decode() if raw.refusal else None
+    family = word(_abi.Family, raw.family)
+    return result(
+        RankedTile,
+        raw,
+        tile=tile,
+        index=index,
+        seconds=None if refusal else raw.seconds,
+        refusal=refusal,
+        family=family,
+    )
+
+
+class _Problem:
+    """What can be asked of a problem with tiles of the caller's choice."""
+
+    def __init__(self, raw: ctypes.Structure, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
+        self._raw, self._kind, self._given = raw, type(raw).__name__.lower(), (arguments, options)
+
+    def rank(self, gpu: DeviceLike, tiles: Iterable[Tile]) -> list[RankedTile]:
+        """All the tiles, the fastest first, and those that cannot launch last."""
+        given = list(tiles)
+        costs, _ = rank_tiles(gpu, self._raw, tile_array(given))
+        return sorted(map(_ranked, given, range(len(given)), costs), key=lambda each: each.seconds or math.inf)
+
+    def best(self, gpu: DeviceLike, tiles: Iterable[Tile], count: int = 8) -> list[RankedTile]:
+        """The tiles worth timing: the fastest that can launch, and of those that the model cannot tell apart, the first."""
+        given = list(tiles)
+        costs, best = rank_tiles(gpu, self._raw, tile_array(given), integer(count, "count", range(1, 2**32)))
+        return [_ranked(given[index], index, costs[index]) for index in best]
+
+    def propose(self, gpu: DeviceLike, count: int = 8) -> list[RankedTile]:
+        """The best of the usual tiles, each with its best warps, stages and splits."""
+        found = (_abi.Tile * integer(count, "count", range(1, 65)))()
+        size = ctypes.sizeof(_abi.Tile)
+        filled = ask_value(self._kind + "_propose", ctypes.c_size_t, handle_of(gpu), self._raw, found, size, count)
+        tiles = [
+            Tile(
+                raw.m,
+                raw.n,
+                raw.k if self._kind == "gemm" else None,
+                warps=raw.warps,
+                stages=raw.stages,
+                splits=raw.splits,
+                group_rows=raw.group_rows,
+            )
+            for raw in found[:filled]
+        ]
+        return self.rank(gpu, tiles)
+
+    def estimate(self, gpu: DeviceLike, tile: Tile | None = None) -> Estimate:
+        """With that tile, or else as a good library runs it."""
+        arguments = () if tile is None else (expect(tile, Tile, "tile")._struct(),)
+        return estimate_of(
+            ask(
+                self._kind + "_estimate" + "_tile" * len(arguments),
+                _abi.Estimate,
+                handle_of(gpu),
+                self._raw,
+                *arguments,
+            )
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self), *self._given)
+
+    def __repr__(self) -> str:
+        arguments, options = self._given
+        return f"{type(self).__name__}({', '.join([*map(repr, arguments), *(f'{key}={value!r}' for key, value in options.items())])})"
+
+
+def _restore(kind: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    return kind(*arguments, **options)
+
+
+class Gemm(_Problem):
+    """A product, with the arguments that gpuperf.gemm() takes after the device."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(_problems.gemm_problem(*arguments, **options), arguments, options)
+
+    def waste(self, gpu: DeviceLike, tile: Tile | None = None) -> Waste:
+        """With that tile, or else the one that a library is expected to pick."""
+        raw = ask(
+            "gemm_waste",
+            _abi.Waste,
+            handle_of(gpu),
+            self._raw,
+            None if tile is None else expect(tile, Tile, "tile")._struct(),
+        )
+        sizes = {"smaller": tuple(size or None for size in raw.smaller), "larger": tuple(raw.larger)}
+        return result(
+            Waste,
+            raw,
+            tile=(raw.tile_m, raw.tile_n, raw.tile_k),
+            m_one_wave_fewer=raw.m_one_wave_fewer or None,
+            **sizes,
+        )
+
+
+class Attention(_Problem):
+    """An attention, with the arguments that gpuperf.attention() takes after the device."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(_problems.attention_problem(*arguments, **options), arguments, options)

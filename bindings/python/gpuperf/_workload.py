@@ -1,0 +1,97 @@
+"""The time of a kernel of your own."""
+
+import ctypes
+import dataclasses
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from . import _abi, _problems
+from ._device import DeviceLike, handle_of
+from ._estimates import Estimate, estimate_of
+from ._format import FormatLike, format_id
+from ._kernel import Kernel
+from ._library import ask, struct
+from ._occupancy import LaunchOptions, launch_struct
+from ._pattern import Pattern
+from ._results import choice, expect
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclasses.dataclass(frozen=True)
+class Use:
+    """One access of a block. A pattern of fewer threads stands for each of the block's parts."""
+
+    pattern: Pattern
+    space: str = "global"
+    _: dataclasses.KW_ONLY
+    repeats: float = 1  #: how often a block runs it, each time on new global bytes
+    reuse: float = 1  #: how often in all each global byte is touched, by any block
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Workload:
+    """What a whole grid does. A lone add or multiply takes as long as a multiply-add, and so counts as two FLOPs.
+
+    The counts from `global_loads` to `dram_rows` are added to those of the `uses`, for callers that have them already.
+    """
+
+    uses: Iterable[Use] = ()
+    fp32_flops: float = 0
+    fp64_flops: float = 0
+    fp16_flops: float = 0
+    tensor_flops: float = 0
+    tensor_format: FormatLike = "bf16"
+    integer_ops: float = 0
+    special_ops: float = 0
+    other_instructions: float = 0  #: of whole warps
+    global_loads: float = 0
+    wavefronts: float = 0
+    l2_bytes: float = 0
+    dram_bytes: float = 0
+    dram_rows: float = 0
+    loads_in_flight: float = 1  #: global loads that a thread issues before it needs the first
+    independent_ops: float = 2  #: instructions of a thread that need not wait for each other
+    spill_rounds: float = 1  #: how often a thread runs the code that spills
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "uses", tuple(expect(use, Use, "a use") for use in self.uses))
+
+    def _struct(self, launch_mode: str, cache: str) -> _abi.Workload:
+        fields = {name: value for name, value in vars(self).items() if name != "uses"} | {
+            "tensor_format": format_id(self.tensor_format)
+        }
+        raw = struct(
+            _abi.Workload, **fields, **_problems.conditions(launch_mode, cache), use_stride=ctypes.sizeof(_abi.Use)
+        )
+        uses = [
+            struct(
+                _abi.Use,
+                space=choice(_abi.Space, use.space, "space"),
+                pattern=expect(use.pattern, Pattern, "pattern")._handle._as_parameter_,
+                repeats=use.repeats,
+                reuse=use.reuse,
+            )
+            for use in self.uses
+            if use.repeats != 0
+        ]
+        raw.use_count = len(uses)
+        _problems.attach(raw, "uses", (_abi.Use * len(uses))(*uses))
+        return raw
+
+
+def kernel_time(
+    gpu: DeviceLike,
+    kernel: Kernel,
+    workload: Workload,
+    *,
+    threads: int,
+    launch_mode: str = "stream",
+    cache: str = "cold",
+    **options: "Unpack[LaunchOptions]",
+) -> Estimate:
+    """The time of a launch, which needs its `grid`. The other options are those of occupancy()."""
+    raw = expect(workload, Workload, "workload")._struct(launch_mode, cache)
+    handles = handle_of(gpu), expect(kernel, Kernel, "kernel")._handle
+    return estimate_of(ask("kernel_estimate", _abi.Estimate, *handles, launch_struct(threads, options), raw))

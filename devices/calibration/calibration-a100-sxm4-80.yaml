@@ -1,0 +1,7 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-a100-sxm4-80:
+    calibration:
+      version: 1
+      measured: [decode, gemm, gemm.int8_linear, gemm.weight_only, link, prefill]

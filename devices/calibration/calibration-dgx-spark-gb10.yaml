@@ -1,0 +1,7 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-dgx-spark-gb10:
+    calibration:
+      version: 1
+      measured: [gemm, gemm.byte, gemm.sparse]

@@ -1,0 +1,8 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-gfx90a:
+    calibration:
+      version: 1
+      related: [gemm, gemm.fp32]
+      gemm: {math_share: 0.7742, sustain: 0.4348}

@@ -1,0 +1,9 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-gfx942:
+    based_on: calibration-gfx950
+    calibration:
+      version: 1
+      related: [gemm.block]
+      gemm: {feed_bytes: 17.13, most_splits: 34.12, reduce_bytes: 2.747}

@@ -1,0 +1,8 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-h100-pcie:
+    calibration:
+      version: 1
+      measured: [gemm, gemm.byte, gemm.sparse]
+      gemm: {host_us: 5.145, sustain: 0.602}

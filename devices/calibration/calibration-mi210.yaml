@@ -1,0 +1,7 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-mi210:
+    calibration:
+      version: 1
+      measured: [gemm, gemm.fp32]

@@ -1,0 +1,8 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-p100-pcie:
+    calibration:
+      version: 1
+      measured: [elementwise, gemm.fp32]
+      elementwise: {dram_share: 0.7509}

@@ -1,0 +1,7 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-rtx-3090:
+    calibration:
+      version: 1
+      measured: [tile.vector]

@@ -1,0 +1,8 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-rtx-4090:
+    calibration:
+      version: 1
+      measured: [decode.bare, gemm, gemm.byte, gemm.sparse, prefill.bare]
+      gemm: {host_us: 9.748, sustain: 0.66}

@@ -1,0 +1,9 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-rtx-pro-6000-server:
+    calibration:
+      version: 1
+      measured: [decode, decode.narrow, elementwise, gemm, gemm.block, gemm.fp4, gemm.fp8_linear, pcie, prefill,
+        prefill.narrow]
+      gemm: {sustain: 0.7804}

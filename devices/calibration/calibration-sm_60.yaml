@@ -1,0 +1,10 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-sm_60:
+    calibration:
+      version: 1
+      related: [elementwise, gemm.fp32]
+      elementwise: {dram_share: 0.757}
+      gemm: {least_columns: 106.3, long_row_share: 0.1504}
+      gemm.fp32: {long_row_share: 12.66}

@@ -1,0 +1,8 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-sm_61:
+    based_on: calibration-sm_60
+    calibration:
+      version: 1
+      related: []

@@ -1,0 +1,10 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-sm_70:
+    calibration:
+      version: 1
+      related: [elementwise, gemm, gemm.fp32]
+      elementwise: {dram_share: 0.9137}
+      gemm: {math_share: 1}
+      gemm.fp32: {math_share: 0.9949}

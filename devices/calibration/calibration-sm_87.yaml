@@ -1,0 +1,8 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-sm_87:
+    based_on: calibration-sm_80
+    calibration:
+      version: 1
+      related: []

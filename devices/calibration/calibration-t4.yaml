@@ -1,0 +1,7 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-t4:
+    calibration:
+      version: 1
+      measured: [elementwise, gemm, gemm.fp32]

@@ -1,0 +1,7 @@
+# Written by scripts/calibrate.py.
+gpuperf: 1
+devices:
+  calibration-v100-pcie-16:
+    calibration:
+      version: 1
+      measured: [elementwise, gemm.fp32]

@@ -1,0 +1,53 @@
+/* The time of a problem with one given tile. A block runs steps; in each it loads a slice of both operands, and
+ * multiplies. */
+#ifndef GPUPERF_LIB_TILE_H
+#define GPUPERF_LIB_TILE_H
+
+#include "timing/attention.h"
+#include "timing/gemm.h"
+
+#include <gpuperf/tuning.h>
+
+/* A GEMM or an attention, with what is the same for all its tiles. */
+struct tiled {
+    const gpuperf_device *device;
+    const struct tile_constants *c;
+    bool is_attention;
+    struct product product;
+    struct heads heads;
+    struct shape by_warp, by_block;
+    double fma_cycles; /* of an SM at its peak */
+    double cycle_seconds, byte_seconds;
+    double a_size, b_size;
+    uint32_t accumulator_words;
+    gpuperf_estimate common; /* caveats, floor, FLOPs and bytes */
+};
+
+gpuperf_status gpuperf_priv_tiled_gemm(const gpuperf_device *device, const gpuperf_gemm *gemm, struct tiled *problem,
+                                       gpuperf_error *error);
+gpuperf_status gpuperf_priv_tiled_attention(const gpuperf_device *device, const gpuperf_attention *attention,
+                                            struct tiled *problem, gpuperf_error *error);
+
+/* Fills in the defaults. */
+static ALWAYS_INLINE gpuperf_status check_tile(const struct tiled *problem, gpuperf_tile *tile, gpuperf_error *error)
+{
+    enum { LARGEST = 1 << 16 };
+    tile->k = problem->is_attention ? problem->heads.in.head_dim : tile->k;
+    tile->warps = tile->warps ? tile->warps : 4;
+    tile->stages += !tile->stages, tile->splits += !tile->splits;
+    tile->cluster_blocks += !tile->cluster_blocks, tile->group_rows += !tile->group_rows;
+    tile->a_load_bytes = min_u32(tile->a_load_bytes - 1, 15) + 1; /* 0 wraps round */
+    tile->b_load_bytes = min_u32(tile->b_load_bytes - 1, 15) + 1;
+    uint32_t bits = (tile->m - 1) | (tile->n - 1) | (tile->k - 1) | (tile->warps - 1) | (tile->stages - 1) |
+                    (tile->splits - 1) | (tile->cluster_blocks - 1) | (tile->group_rows - 1) | tile->registers |
+                    tile->shared_bytes >> 7;
+    if (UNLIKELY(bits >= LARGEST))
+        return FAIL_ARGUMENT(error, "a tile's m, n and k are at least 1, and none of its counts is over %d", LARGEST);
+    return check_flags(tile->flags, GPUPERF_TILE_A_UNSTAGED | GPUPERF_TILE_B_UNSTAGED, "tile->flags", error);
+}
+
+gpuperf_tile_cost gpuperf_priv_tile_cost(const struct tiled *problem, const gpuperf_tile *tile);
+gpuperf_status gpuperf_priv_tile_estimate(const struct tiled *problem, const gpuperf_tile *tile,
+                                          gpuperf_tile_cost *cost, gpuperf_estimate *out, gpuperf_error *error);
+
+#endif
