@@ -117,7 +117,7 @@ def _launch(record: Record, by_launch: dict[str, Record]) -> Launch:
         spills = {
             f"spill_{op}_bytes": round(32 * record[f"local_{op}_sectors"] / grid / threads) for op in ("store", "load")
         }
-        kernel = dataclasses.replace(kernel, **spills)  # type: ignore[arg-type]
+        kernel = dataclasses.replace(kernel, **spills)
         record = by_launch[" ".join(["sgemm_capped_128", *words])]
     dynamic = int(numbers[-1]) if name.startswith(("mma", "softmax")) else 0
     return Launch(kernel, _counted(name, record, int(numbers[0]) if numbers else 0), threads, grid, dynamic)
@@ -202,7 +202,7 @@ def _xgemm(row: Record) -> tuple[Any, ...]:
 
 
 def tile_runs(published: Path) -> dict[str, list[Run]]:
-    runs = defaultdict(list)
+    runs: dict[Any, list[Any]] = defaultdict(list)
     for folder in sorted(path.parent for path in OWN.glob("*/gemm_tiles.csv")):
         runs["Triton matmul"] += _runs(folder.name, folder / "gemm_tiles.csv", _triton_gemm)
         runs["Triton attention"] += _runs(folder.name, folder / "attention_tiles.csv", _triton_attention)

@@ -79,7 +79,7 @@ def write_report(
         row
         for name, out in results.items()
         for row in error_rows(out, lambda *each, name=name: summary_name(name, *each))
-    ]  # type: ignore[misc]
+    ]
     tuning = [
         [name, gpu, str(len(each)), *(f"{share:.0%}" for share in np.mean(each, axis=0))] for name, gpu, each in scores
     ]

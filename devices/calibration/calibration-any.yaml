@@ -64,15 +64,16 @@ devices:
       prefill.bare: {start_us: 0.7281, math_share: 1.556, score_cycles: 1.102, large_heads: 1.157, head_block: 0.5487,
         spread: 1.43}
       prefill.narrow: {block_cycles: 0.8499, row_share: 0.5453, dram_share: 1.062, l2_share: 0.7934, spread: 1}
-      tile: {start_us: 0.879, math_share: 1, warp_math_share: 0.2891, shared_share: 1.678, feed_bytes: 81.94,
-        l2_bytes: 37.8, step_cycles: 10, latency_cycles: 493.3, load_cycles: 0.7742, store_bytes: 15.17,
-        block_cycles: 2614, spare_registers: 73, spill_cost: 18.81, busy_chains: 22.48, warp_cycles: 16.46,
-        short_row_cost: 0.2614, narrow_cost: 0.4465, dram_share: 0.97, overlap: 0.2879, exp_slots: 1.219,
-        unstaged_cost: 1.288, block_overlap: 0.04993, run_bytes: 2.538, drain_share: 0.0666, spread: 0.566}
-      tile.attention: {start_us: 1.141, warp_math_share: 2.584, shared_share: 0.8816, feed_bytes: 0.9228,
-        latency_cycles: 1.586, store_bytes: 1.077, spare_registers: 0.9739, spill_cost: 0.664, overlap: 1.649,
-        block_overlap: 1.353, spread: 0.69}
-      tile.vector: {math_share: 0.5944, shared_share: 1.156, feed_bytes: 1.184, latency_cycles: 0.5722,
-        load_cycles: 9.997, spare_registers: 0.873, spill_cost: 0.2467, busy_chains: 0.8, warp_cycles: 0.7769,
-        narrow_cost: 1.217, overlap: 0.06922, run_bytes: 0.8969, spread: 2.96}
+      tile: {start_us: 0.774, math_share: 1, warp_math_share: 0.3095, shared_share: 1.433, feed_bytes: 74.06,
+        l2_bytes: 38.23, step_cycles: 11.07, latency_cycles: 523, load_cycles: 0.7487, store_bytes: 14.11,
+        block_cycles: 2556, spare_registers: 70.6, spill_cost: 18.58, busy_chains: 16.77, warp_cycles: 14.5,
+        short_row_cost: 0.2702, narrow_cost: 0.5128, dram_share: 0.97, overlap: 0.246, exp_slots: 1.252,
+        unstaged_cost: 1.077, block_overlap: 0.04808, run_bytes: 2.559, drain_share: 0.06261, dram_overlap: 0.3153,
+        spread: 0.55}
+      tile.attention: {start_us: 1.099, warp_math_share: 2.401, shared_share: 0.9459, feed_bytes: 0.926,
+        latency_cycles: 1.574, store_bytes: 1.09, spare_registers: 0.9205, spill_cost: 0.7123, overlap: 1.73,
+        block_overlap: 1.693, spread: 0.68}
+      tile.vector: {math_share: 0.6189, feed_bytes: 1.291, latency_cycles: 0.3816, load_cycles: 7.599,
+        spare_registers: 0.883, spill_cost: 0.2553, warp_cycles: 0.7875, narrow_cost: 1.19, block_overlap: 0.731,
+        run_bytes: 0.8338, dram_overlap: 0.02307, spread: 3.01}
       transfer: {start_us: 3.81, pinned_share: 0.8852, staging_us: 49.09, staging_gigabytes: 12.41, spread: 0.212}

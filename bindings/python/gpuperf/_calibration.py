@@ -168,7 +168,8 @@ def _fit_model(
     measured = np.concatenate([group.seconds for group in groups])[aside]
     before = np.concatenate([group.predict(group.gpu) for group in groups])[aside]
     after = np.concatenate([trial.ratios(group) for group in groups])[aside] * measured
-    fit, own = _fit(groups, tick), {}
+    fit = _fit(groups, tick)
+    own: dict[str, float] = {}
     for group in groups:
         for subject in group.subjects:
             own |= {f"{subject}.{name}": value for name, value in fit.values(group, "own", subject).items()}

@@ -61,11 +61,11 @@ def _estimator(
 ) -> Callable[Concatenate[DeviceLike, _P], Estimate]:
     """A function of a device, and then of the problem's own arguments."""
 
-    def estimate(gpu: DeviceLike, *arguments: _P.args, **options: _P.kwargs) -> Estimate:
+    def estimate(gpu: DeviceLike, /, *arguments: _P.args, **options: _P.kwargs) -> Estimate:
         return ask_estimate(gpu, problem(*arguments, **options))
 
     own = inspect.signature(problem)
-    parameters = [inspect.Parameter("gpu", inspect.Parameter.POSITIONAL_OR_KEYWORD), *own.parameters.values()]
+    parameters = [inspect.Parameter("gpu", inspect.Parameter.POSITIONAL_ONLY), *own.parameters.values()]
     estimate.__name__ = estimate.__qualname__ = name
     estimate.__doc__, estimate.__signature__ = doc, own.replace(parameters=parameters, return_annotation=Estimate)  # type: ignore[attr-defined]
     return estimate

@@ -49,9 +49,9 @@ def constants_of() -> dict[str, Constants]:
     models = {}
     for model in (subject for subject in subjects if "." not in subject):
         own = [each for each in listed if each.subject == model.encode()]
-        ranges = (np.array([getattr(each, field) for each in own]) for field in ("start", "least", "most"))
+        start, least, most = np.array([(each.start, each.least, each.most) for each in own]).T
         cases = [subject for subject in subjects if subject.startswith(model + ".")]
-        models[model] = Constants([(each.name or b"").decode() for each in own], *ranges, cases=cases)  # type: ignore[misc]
+        models[model] = Constants([(each.name or b"").decode() for each in own], start, least, most, cases)
     return models
 
 
@@ -89,7 +89,8 @@ class Group:
 def subjects_of(gpu: Device, predict: Callable[[Device], Floats]) -> list[tuple[str, ...]]:
     """For each row, the model and the cases that it uses: those whose fixed cost moves its time."""
     neutral = gpu.derive("calibration: null").derive("calibration: {gemm: {host_us: 1}, elementwise: {host_us: 1}}")
-    before, moved = predict(neutral), {}
+    before = predict(neutral)
+    moved: dict[str, Any] = {}
     for model, constants in constants_of().items():
         start = constants.start[constants.names.index("start_us")]
         changes = {model: f"{{start_us: {1.1 * start}{', bulk_start_us: 20' * (model == 'link')}}}"}
@@ -119,7 +120,7 @@ def make_groups(
 
 
 class Fit:
-    """`width(block, name)` is the standard deviation of a factor's logarithm, as a share of the constant's range; 0 holds it.
+    """`width(block, name)` is the deviation of a factor's logarithm, as a share of the constant's range; 0 holds it.
     `given(group)` is the constants that the factors multiply, by subject.
     """
 
@@ -275,7 +276,7 @@ class Fit:
         self.free[self.free] = alive
 
     def values(self, group: Group, node: str, subject: str) -> dict[str, float]:
-        """What a device file states at that node of the group's path: the constants or factors that differ from above it."""
+        """What a device file states at that node of the group's path: the values that differ from those above."""
         path = group.path[: list(group.path).index(node) + 1]
         logs = self._given[group.key][group.subjects.index(subject)] + self.logs[
             [self.index[each, subject] for each in path]

@@ -75,7 +75,7 @@ class Tile:
 
 @dataclasses.dataclass(frozen=True)
 class RankedTile:
-    """A tile, what it needs, and its time in a replayed graph; None if it cannot launch, for the reason in `refusal`."""
+    """A tile, what it needs, and its time in a replayed graph; None if it cannot launch, and `refusal` says why."""
 
     tile: Tile
     index: int  #: among the candidates
@@ -117,7 +117,8 @@ def rank_tiles(
     costs, best = (_abi.TileCost * len(tiles))(), (ctypes.c_uint32 * min(count, len(tiles)))()
     strides = {"tile_stride": ctypes.sizeof(_abi.Tile), "cost_stride": ctypes.sizeof(_abi.TileCost)}
     ranking = struct(_abi.Ranking, count=len(tiles), best_capacity=len(best), **strides)
-    ranking.tiles, ranking.costs, ranking.best = map(ctypes.addressof, (tiles, costs, best))
+    ranking.tiles, ranking.costs = ctypes.addressof(tiles), ctypes.addressof(costs)
+    ranking.best = ctypes.addressof(best)
     found = ask_value(type(problem).__name__.lower() + "_rank", ctypes.c_uint32, handle_of(gpu), problem, ranking)
     return costs, best[:found]
 
@@ -149,7 +150,7 @@ class _Problem:
         return sorted(map(_ranked, given, range(len(given)), costs), key=lambda each: each.seconds or math.inf)
 
     def best(self, gpu: DeviceLike, tiles: Iterable[Tile], count: int = 8) -> list[RankedTile]:
-        """The tiles worth timing: the fastest that can launch, and of those that the model cannot tell apart, the first."""
+        """The tiles worth timing: the fastest that can launch, and only the first of any that tie."""
         given = list(tiles)
         costs, best = rank_tiles(gpu, self._raw, tile_array(given), integer(count, "count", range(1, 2**32)))
         return [_ranked(given[index], index, costs[index]) for index in best]
@@ -191,7 +192,8 @@ class _Problem:
 
     def __repr__(self) -> str:
         arguments, options = self._given
-        return f"{type(self).__name__}({', '.join([*map(repr, arguments), *(f'{key}={value!r}' for key, value in options.items())])})"
+        named = (f"{key}={value!r}" for key, value in options.items())
+        return f"{type(self).__name__}({', '.join([*map(repr, arguments), *named])})"
 
 
 def _restore(kind: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:

@@ -1,4 +1,4 @@
-"""What the verbs that estimate a time share: one answer with its parts, or a table of devices and formats, and plots."""
+"""What the verbs that estimate a time share: one answer with its parts, a table of many, and plots."""
 
 import argparse
 import dataclasses
