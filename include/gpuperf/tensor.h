@@ -42,19 +42,6 @@ typedef struct gpuperf_peak {
 /** Defaults. */
 #define GPUPERF_PEAK_INIT GPUPERF_INIT(gpuperf_peak)
 
-/** A family of matrix instructions. */
-typedef int32_t gpuperf_family;
-/** Values of ::gpuperf_family. */
-enum gpuperf_family_values {
-    GPUPERF_FAMILY_VECTOR = 0,  /**< None: the ordinary lanes. */
-    GPUPERF_FAMILY_WMMA = 1,    /**< NVIDIA's, by a warp, with opaque fragments. */
-    GPUPERF_FAMILY_MMA = 2,     /**< `mma.sync`, by a warp. */
-    GPUPERF_FAMILY_WGMMA = 3,   /**< By four warps, on operands in shared memory. */
-    GPUPERF_FAMILY_TCGEN05 = 4, /**< By one thread, into tensor memory. An M of 256 takes a pair of blocks. */
-    GPUPERF_FAMILY_MFMA = 5,    /**< CDNA's, by a wave. */
-    GPUPERF_FAMILY_AMD_WMMA = 6 /**< RDNA's, by a wave. */
-};
-
 /** The shapes of one matrix instruction. */
 typedef struct gpuperf_mma {
     uint32_t size;           /**< sizeof this struct. */

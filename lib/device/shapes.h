@@ -5,7 +5,7 @@
 
 #include "device/schema.h"
 
-#include <gpuperf/tensor.h>
+#include <gpuperf/device.h>
 
 struct shape {
     gpuperf_family family; /* 0 if there is none */

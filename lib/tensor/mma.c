@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "device/device.h"
 
+#include <gpuperf/tensor.h>
+
 struct listing {
     gpuperf_mma *shapes;
     size_t stride, capacity, count;

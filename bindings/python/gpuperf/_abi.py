@@ -130,6 +130,16 @@ class FactType(IntEnum):
     TEXTS = 5
 
 
+class Family(IntEnum):
+    VECTOR = 0
+    WMMA = 1
+    MMA = 2
+    WGMMA = 3
+    TCGEN05 = 4
+    MFMA = 5
+    AMD_WMMA = 6
+
+
 class Format(IntEnum):
     DEFAULT = 0
     FP64 = 1
@@ -227,16 +237,6 @@ class Unit(IntEnum):
     FASTEST = 0
     VECTOR = 1
     TENSOR = 2
-
-
-class Family(IntEnum):
-    VECTOR = 0
-    WMMA = 1
-    MMA = 2
-    WGMMA = 3
-    TCGEN05 = 4
-    MFMA = 5
-    AMD_WMMA = 6
 
 
 class Bound(IntEnum):

@@ -172,7 +172,12 @@ def _fit_model(
     own: dict[str, float] = {}
     for group in groups:
         for subject in group.subjects:
-            own |= {f"{subject}.{name}": value for name, value in fit.values(group, "own", subject).items()}
+            inherited = dict(zip(fit.constants.names, _inherited(group)[subject], strict=True))
+            own |= {
+                f"{subject}.{name}": value
+                for name, value in fit.values(group, "own", subject).items()
+                if abs(value / inherited[name] - 1) > 1e-3
+            }
     stated |= own
     if aside.sum() >= 20:  # enough to tell the ninth decile
         stated[f"{model}.spread"] = round(

@@ -32,6 +32,7 @@ class Table:
     source: str
     columns: list[str]
     rows: list[tuple[int, dict[str, str]]]  #: each with its line
+    _marks: dict[str, str] = dataclasses.field(default_factory=dict)
 
     def fail(self, line: int, cause: str) -> ParseError:
         return ParseError(f"{self.source}:{line}: {cause}", line)
@@ -68,13 +69,12 @@ class Table:
             )
         return next(iter(marks), ".")
 
-    def reals(self, column: str) -> Iterator[float]:
-        mark = self._decimal_mark(column)
-        for line, row in self.rows:
-            text = "".join(c for c in row[column] if c == mark or c not in ".,' \u00a0\u202f\u2019").replace(mark, ".")
-            if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", text, re.ASCII):
-                raise self.fail(line, f'{column}: "{row[column][:40]}" is not a number')
-            yield float(text)
+    def real(self, line: int, row: dict[str, str], column: str) -> float:
+        mark = self._marks[column] = self._marks.get(column) or self._decimal_mark(column)
+        text = "".join(c for c in row[column] if c == mark or c not in ".,' \u00a0\u202f\u2019").replace(mark, ".")
+        if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?", text, re.ASCII):
+            raise self.fail(line, f'{column}: "{row[column][:40]}" is not a number')
+        return float(text)
 
 
 def _records(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list[str]]]:

@@ -5,7 +5,7 @@ import dataclasses
 import difflib
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from . import _problems
@@ -34,9 +34,11 @@ class Timing:
     cells: dict[str, str]
 
 
-def _time_column(table: Table) -> tuple[str, float]:
+def _time_column(table: Table, options: Container[str]) -> tuple[str, float]:
     found = [
-        name for name in table.columns if re.search(r"(^|_)(time|latency|duration|runtime)(_|$)", name) or name in UNITS
+        name
+        for name in table.columns
+        if name in UNITS or (name not in options and re.search(r"(^|_)(time|latency|duration|runtime)(_|$)", name))
     ]
     first_line = table.rows[0][0] - 1
     if len(found) != 1:
@@ -56,6 +58,8 @@ def _value(table: Table, line: int, row: dict[str, str], column: str, parameter:
         return truth
     if isinstance(parameter.default, str) or parameter.name.endswith("format") or parameter.name == "accumulate":
         return text
+    if parameter.name.startswith("network_"):
+        return table.real(line, row, column)
     return table.whole(line, row, column)
 
 
@@ -75,9 +79,10 @@ def read_timings(data: bytes, source: str, defaults: dict[str, Any]) -> list[Tim
         close = difflib.get_close_matches(name, parameters, 1, 0.8)
         if close and close[0] not in columns:
             raise table.fail(table.rows[0][0] - 1, f'the column "{name}" is unknown (did you mean "{close[0]}"?)')
-    time_column, unit_seconds = _time_column(table)
+    time_column, unit_seconds = _time_column(table, parameters)
     timings = []
-    for (line, row), time in zip(table.rows, table.reals(time_column), strict=True):
+    for line, row in table.rows:
+        time = table.real(line, row, time_column)
         if not 1e-8 < time * unit_seconds < 1e4:
             raise table.fail(line, f"{time_column}: {row[time_column]} is no time that a kernel takes")
         options = {name: value for name, value in defaults.items() if name in parameters}

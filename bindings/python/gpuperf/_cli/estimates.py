@@ -190,7 +190,7 @@ def draw(rows: Sequence[Row], question: Question, sparse: bool, figure: "Figure"
 def answer(
     arguments: argparse.Namespace, question: Question, more: Callable[[Report, Row], list[str]] = lambda *_: []
 ) -> Report:
-    """`more` adds to the report on a single answer, and gives more advice."""
+    """`more` adds to the report on a single answer, and gives advice that is more to the point."""
     formats = [Format(name).name for name in arguments.format.split(",")] if "format" in arguments else [None]  # type: ignore[list-item]
     rows, lacking = [], []
     for gpu in options.open_devices(arguments):
@@ -207,7 +207,7 @@ def answer(
         report.draw = functools.partial(draw, rows, question, getattr(arguments, "sparse", False))
     if len(rows) == 1:
         show_one(report, rows[0])
-        report.advise([BOUNDS[rows[0].estimate.bound][2]] * (rows[0].estimate.seconds > 0) + more(report, rows[0]))
+        report.advise(more(report, rows[0]) + [BOUNDS[rows[0].estimate.bound][2]] * (rows[0].estimate.seconds > 0))
     else:
         show_many(report, rows)
     report.advise(map(str, lacking), "Left out")
