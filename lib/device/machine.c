@@ -20,6 +20,13 @@ static double power_index(const gpuperf_device *device, enum rate_class rate, do
     return sqrt(nanojoules / (pace * sqrt(size * fact_number(device, FACT_SM_COMPUTE_UNITS, 1))));
 }
 
+/* Rounded down, so that a whole number of waves never comes out as a little more, and is then rounded up. */
+static double reciprocal_below(double count)
+{
+    double nearest = 1 / count;
+    return fma(nearest, count, -1) > 0 ? nextafter(nearest, 0) : nearest;
+}
+
 void gpuperf_priv_machine_prepare(const gpuperf_device *device, struct machine *machine)
 {
     static const fact_id NEEDED[] = {FACT_SM_COUNT, FACT_CLOCK_BOOST, FACT_MEMORY_BANDWIDTH, FACT_MEMORY_L2};
@@ -28,7 +35,7 @@ void gpuperf_priv_machine_prepare(const gpuperf_device *device, struct machine *
         return;
     machine->caveats = gpuperf_priv_caveats(device, NEEDED, COUNT_OF(NEEDED));
     machine->sms = fact_number(device, FACT_SM_COUNT, 0);
-    machine->per_sm = 1 / machine->sms;
+    machine->per_sm = reciprocal_below(machine->sms);
     machine->seconds_per_cycle = 1 / fact_number(device, FACT_CLOCK_BOOST, 0);
     machine->seconds_per_dram_byte = 1 / fact_number(device, FACT_MEMORY_BANDWIDTH, 0);
     machine->cache_bytes =

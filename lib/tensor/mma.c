@@ -51,7 +51,8 @@ gpuperf_status gpuperf_mma_list(const gpuperf_device *device, gpuperf_format for
     if (format)
         TRY(check_format(format, "format", error));
     struct listing out = {shapes, stride, capacity, 0};
-    for (enum rate_class rate = 0; rate < RATE_CLASS_COUNT; rate++) {
+    bool is_foreign = format && format_of(format)->specials == SPECIALS_FNUZ && !fact_flag(device, FACT_TENSOR_FNUZ);
+    for (enum rate_class rate = 0; rate < RATE_CLASS_COUNT && !is_foreign; rate++) {
         for (size_t list = 0;
              list < SHAPE_LISTS && has_rate(device, rate) && (!format || format_of(format)->rate == rate); list++)
             TRY(add_shapes(device, list, rate, &out, error));

@@ -56,6 +56,12 @@ static ALWAYS_INLINE double fma_cycles_of(const gpuperf_device *device, const st
     return 2 * device->machine.sms / (heads->peak.flops_per_second * device->machine.seconds_per_cycle);
 }
 
+/* Results, and the queries of a decode, have 16 bits even where the arithmetic has fewer. */
+static ALWAYS_INLINE double wide_size(const struct heads *heads)
+{
+    return max_real(heads->q_size, 2);
+}
+
 static ALWAYS_INLINE void add_prefill_time(const gpuperf_device *device, const struct heads *heads,
                                            const struct prefill_constants *c, const struct load *load,
                                            gpuperf_estimate *out)
@@ -82,12 +88,12 @@ static ALWAYS_INLINE void add_prefill_time(const gpuperf_device *device, const s
 
     double values = load->queries * heads->q_heads * heads->dims / 2,
            new_values = load->queries * heads->kv_heads * heads->dims;
-    double bytes = values * (heads->q_size + 2) + load->read_keys * heads->token_bytes, append_bytes = 0;
+    double bytes = values * (heads->q_size + wide_size(heads)) + load->read_keys * heads->token_bytes, append_bytes = 0;
     if (heads->in.flags & GPUPERF_ATTENTION_APPEND_KV)
         append_bytes =
             values * (2 + heads->q_size) + c->append_kv_share * (2 * new_values + load->queries * heads->token_bytes);
     double byte_seconds =
-        missed_share(machine, heads->in.cache, bytes + (append_bytes ? 2 * new_values : 0), c->l2_share, L2_RAMP) *
+        missed_share(machine, heads->in.cache, bytes + (append_bytes > 0 ? 2 * new_values : 0), c->l2_share, L2_RAMP) *
         seconds_per_dram_byte(device, c->dram_share);
     double append_seconds =
         append_bytes * max_real(byte_seconds, machine->seconds_per_cycle * machine->per_sm / c->append_bytes);
@@ -165,7 +171,8 @@ static ALWAYS_INLINE void add_decode_time(const gpuperf_device *device, const st
         (c->serial_share * kernel.start_cycles / 2 + kernel.serial_share * kernel.longest_cycles * per_split) *
         machine->seconds_per_cycle;
 
-    double bytes = load->read_keys * heads->token_bytes + 2 * load->queries * heads->q_heads * heads->dims;
+    double bytes =
+        load->read_keys * heads->token_bytes + wide_size(heads) * load->queries * heads->q_heads * heads->dims;
     double dram_seconds = bytes * missed_share(machine, heads->in.cache, bytes, c->l2_share, L2_RAMP) *
                           seconds_per_dram_byte(device, c->dram_share);
     double l2_seconds = bytes * machine->per_sm * machine->seconds_per_cycle / c->l2_bytes;

@@ -39,6 +39,7 @@ static ALWAYS_INLINE gpuperf_status read_heads(const gpuperf_device *device, con
     TRY(check_machine(device, in->launch_mode, in->cache, error));
     TRY(check_flags(in->flags, GPUPERF_ATTENTION_UNMASKED | GPUPERF_ATTENTION_APPEND_KV | GPUPERF_ATTENTION_LATENT,
                     "attention->flags", error));
+    TRY(check_flags(in->reserved, 0, "attention->reserved", error));
     in->format = in->format ? in->format : GPUPERF_FORMAT_BF16;
     in->kv_format = in->kv_format ? in->kv_format : in->format;
     in->kv_heads = in->kv_heads ? in->kv_heads : in->q_heads;

@@ -7,6 +7,7 @@ gpuperf_status gpuperf_elementwise_estimate(const gpuperf_device *device, const 
     gpuperf_elementwise in;
     TRY(READ_STRUCT(in, elementwise));
     TRY(check_machine(device, in.launch_mode, in.cache, error));
+    TRY(check_flags(in.reserved, 0, "elementwise->reserved", error));
     TRY(check_amount(in.bytes_read, "bytes_read", error));
     TRY(check_amount(in.bytes_written, "bytes_written", error));
     const struct machine *machine = &device->machine;

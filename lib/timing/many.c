@@ -24,7 +24,10 @@ static gpuperf_status estimate_one(const gpuperf_device *device, gpuperf_problem
 gpuperf_status gpuperf_estimate_many(const gpuperf_device *device, gpuperf_problem kind, const void *problems,
                                      size_t stride, size_t count, double *seconds, gpuperf_error *error)
 {
-    REQUIRE(!count || (problems && seconds));
+    if (count) {
+        REQUIRE(problems);
+        REQUIRE(seconds);
+    }
     for (size_t i = 0; i < count; i++) {
         const char *problem = (const char *)problems + i * stride;
         gpuperf_estimate out = GPUPERF_ESTIMATE_INIT;

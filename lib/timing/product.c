@@ -150,6 +150,7 @@ gpuperf_status gpuperf_convolution_estimate(const gpuperf_device *device, const 
     enum { LARGEST = 1 << 20 };
     gpuperf_convolution in;
     TRY(READ_STRUCT(in, convolution));
+    TRY(check_flags(in.reserved, 0, "convolution->reserved", error));
     TRY(check_size(in.channels, LARGEST, "channels", error));
     TRY(check_size(in.filters, LARGEST, "filters", error));
     uint32_t groups = max_u32(in.groups, 1);
@@ -177,6 +178,9 @@ gpuperf_status gpuperf_convolution_estimate(const gpuperf_device *device, const 
         gemm.k = multiply_saturating(gemm.k, window);
         pixels *= (double)image;
     }
+    if (max_u64(gemm.m, gemm.k) > LARGEST_SIZE)
+        return FAIL(error, GPUPERF_ERROR_LIMIT, "there are more than 2^40 %s",
+                    gemm.k > LARGEST_SIZE ? "values in a filter" : "output pixels");
     struct product product;
     gpuperf_estimate out;
     TRY(gpuperf_priv_product_read(device, &gemm, &product, error));

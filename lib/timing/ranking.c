@@ -31,7 +31,9 @@ static gpuperf_status rank(const struct tiled *problem, const gpuperf_ranking *r
     gpuperf_ranking in;
     uint32_t count = 0;
     TRY(READ_STRUCT(in, ranking));
-    REQUIRE(!in.count || (in.tiles && in.costs));
+    TRY(check_flags(in.reserved, 0, "ranking->reserved", error));
+    if (in.count && !(in.tiles && in.costs))
+        return FAIL_ARGUMENT(error, "ranking->%s is NULL", in.tiles ? "costs" : "tiles");
     if (in.count && in.cost_stride < offsetof(gpuperf_tile_cost, seconds) + sizeof(double))
         return FAIL_ARGUMENT(error, "cost_stride is %" PRIu32 ", which cannot hold a cost", in.cost_stride);
     in.best_capacity = in.best ? in.best_capacity : 0;

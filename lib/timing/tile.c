@@ -70,6 +70,31 @@ gpuperf_status gpuperf_priv_tiled_attention(const gpuperf_device *device, const 
     return finish_problem(device, &heads->peak, problem, error);
 }
 
+gpuperf_status gpuperf_priv_tile_check_counts(const gpuperf_tile *tile, gpuperf_error *error)
+{
+    const struct {
+        const char *name;
+        uint32_t value, least, most;
+    } counts[] = {
+        {"m", tile->m, 1, MOST_TILE_COUNT},
+        {"n", tile->n, 1, MOST_TILE_COUNT},
+        {"k", tile->k, 1, MOST_TILE_COUNT},
+        {"warps", tile->warps, 1, MOST_TILE_COUNT},
+        {"stages", tile->stages, 1, MOST_TILE_COUNT},
+        {"splits", tile->splits, 1, MOST_TILE_COUNT},
+        {"cluster_blocks", tile->cluster_blocks, 1, MOST_TILE_COUNT},
+        {"group_rows", tile->group_rows, 1, MOST_TILE_COUNT},
+        {"registers", tile->registers, 0, MOST_TILE_COUNT},
+        {"shared_bytes", tile->shared_bytes, 0, MOST_TILE_SHARED_BYTES},
+    };
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        if (counts[i].value < counts[i].least || counts[i].value > counts[i].most)
+            return FAIL_ARGUMENT(error, "the tile's %s is %" PRIu32 "; it must be from %" PRIu32 " to %" PRIu32,
+                                 counts[i].name, counts[i].value, counts[i].least, counts[i].most);
+    }
+    return GPUPERF_OK;
+}
+
 /* What one block does. */
 struct block {
     double count, steps;          /* of the grid's blocks, and of each */
@@ -130,9 +155,11 @@ static ALWAYS_INLINE struct block attention_block(const struct tiled *problem, c
                               problem->common.bytes};
 }
 
-static ALWAYS_INLINE bool is_made_of(const gpuperf_tile *tile, const struct shape *shape)
+/* Attention kernels pad a head to whole instructions. */
+static ALWAYS_INLINE bool is_made_of(const struct tiled *problem, const gpuperf_tile *tile, const struct shape *shape)
 {
-    return shape->family && !(tile->m % shape->m | tile->n % shape->n | tile->k % shape->k);
+    return shape->family &&
+           !(tile->m % shape->m | tile->n % shape->n | (problem->is_attention ? 0 : tile->k % shape->k));
 }
 
 /* Fills in all but the time. */
@@ -141,7 +168,7 @@ static ALWAYS_INLINE gpuperf_tile_cost place_block(const struct tiled *problem, 
 {
     const struct sm *sm = &problem->device->sm;
     gpuperf_tile_cost cost = {.size = sizeof cost, .seconds = INFINITY};
-    bool is_by_block = tile->warps % WARP_GROUP == 0 && !tile->flags && is_made_of(tile, &problem->by_block);
+    bool is_by_block = tile->warps % WARP_GROUP == 0 && !tile->flags && is_made_of(problem, tile, &problem->by_block);
     cost.family = is_by_block ? problem->by_block.family : problem->by_warp.family;
     double staged_bytes = (tile->flags & GPUPERF_TILE_A_UNSTAGED ? 0 : block->a_bytes) +
                           (tile->flags & GPUPERF_TILE_B_UNSTAGED ? 0 : block->b_bytes);
@@ -174,8 +201,8 @@ static ALWAYS_INLINE gpuperf_tile_cost place_block(const struct tiled *problem, 
     uint32_t by_columns = cost.tensor_memory_columns ? fact_u32(problem->device, FACT_SM_TENSOR_COLUMNS, 0) >>
                                                            log2_ceil(max_u32(cost.tensor_memory_columns, 32))
                                                      : GPUPERF_UNLIMITED;
-    bool has_instruction =
-        is_by_block || is_made_of(tile, &problem->by_warp) || !(problem->by_warp.family | problem->by_block.family);
+    bool has_instruction = is_by_block || is_made_of(problem, tile, &problem->by_warp) ||
+                           !(problem->by_warp.family | problem->by_block.family);
     cost.refusal = !by_warps       ? GPUPERF_ADVICE_TOO_MANY_THREADS
                    : !by_shared    ? GPUPERF_ADVICE_TOO_MUCH_SHARED
                    : !by_registers ? GPUPERF_ADVICE_BLOCK_REGISTERS

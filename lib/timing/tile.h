@@ -28,10 +28,14 @@ gpuperf_status gpuperf_priv_tiled_gemm(const gpuperf_device *device, const gpupe
 gpuperf_status gpuperf_priv_tiled_attention(const gpuperf_device *device, const gpuperf_attention *attention,
                                             struct tiled *problem, gpuperf_error *error);
 
+enum { MOST_TILE_COUNT = 1 << 16, MOST_TILE_SHARED_BYTES = 1 << 22 };
+
+/* Finds the field that is out of range, if there is one. */
+COLD gpuperf_status gpuperf_priv_tile_check_counts(const gpuperf_tile *tile, gpuperf_error *error);
+
 /* Fills in the defaults. */
 static ALWAYS_INLINE gpuperf_status check_tile(const struct tiled *problem, gpuperf_tile *tile, gpuperf_error *error)
 {
-    enum { LARGEST = 1 << 16 };
     tile->k = problem->is_attention ? problem->heads.in.head_dim : tile->k;
     tile->warps = tile->warps ? tile->warps : 4;
     tile->stages += !tile->stages, tile->splits += !tile->splits;
@@ -40,9 +44,9 @@ static ALWAYS_INLINE gpuperf_status check_tile(const struct tiled *problem, gpup
     tile->b_load_bytes = min_u32(tile->b_load_bytes - 1, 15) + 1;
     uint32_t bits = (tile->m - 1) | (tile->n - 1) | (tile->k - 1) | (tile->warps - 1) | (tile->stages - 1) |
                     (tile->splits - 1) | (tile->cluster_blocks - 1) | (tile->group_rows - 1) | tile->registers |
-                    tile->shared_bytes >> 7;
-    if (UNLIKELY(bits >= LARGEST))
-        return FAIL_ARGUMENT(error, "a tile's m, n and k are at least 1, and none of its counts is over %d", LARGEST);
+                    tile->shared_bytes / (MOST_TILE_SHARED_BYTES / MOST_TILE_COUNT);
+    if (UNLIKELY(bits >= MOST_TILE_COUNT))
+        TRY(gpuperf_priv_tile_check_counts(tile, error));
     return check_flags(tile->flags, GPUPERF_TILE_A_UNSTAGED | GPUPERF_TILE_B_UNSTAGED, "tile->flags", error);
 }
 

@@ -17,12 +17,25 @@ struct totals {
 static gpuperf_status check_workload(const gpuperf_device *device, const gpuperf_workload *work, gpuperf_error *error)
 {
     TRY(check_machine(device, work->launch_mode, work->cache, error));
-    REQUIRE(!work->use_count || work->uses);
-    for (size_t at = offsetof(gpuperf_workload, fp32_flops); at < sizeof *work; at += sizeof(double)) {
-        double amount;
-        memcpy(&amount, (const char *)work + at, sizeof amount);
-        TRY(check_amount(amount, "a count of the workload", error));
-    }
+    if (work->use_count)
+        REQUIRE(work->uses);
+#define CHECK_COUNT(field) TRY(check_amount(work->field, #field, error))
+    CHECK_COUNT(fp32_flops);
+    CHECK_COUNT(fp64_flops);
+    CHECK_COUNT(fp16_flops);
+    CHECK_COUNT(tensor_flops);
+    CHECK_COUNT(integer_ops);
+    CHECK_COUNT(special_ops);
+    CHECK_COUNT(other_instructions);
+    CHECK_COUNT(global_loads);
+    CHECK_COUNT(wavefronts);
+    CHECK_COUNT(l2_bytes);
+    CHECK_COUNT(dram_bytes);
+    CHECK_COUNT(dram_rows);
+    CHECK_COUNT(loads_in_flight);
+    CHECK_COUNT(independent_ops);
+    CHECK_COUNT(spill_rounds);
+#undef CHECK_COUNT
     return GPUPERF_OK;
 }
 
@@ -65,7 +78,7 @@ static gpuperf_status add_use(const struct query *query, const gpuperf_use *use,
     TRY(check_amount(use->repeats, "repeats", error));
     TRY(check_amount(use->reuse, "reuse", error));
     gpuperf_lanes lanes = lanes_on(use->pattern, query->device->sm.warp_size);
-    double runs = (double)query->launch.grid_blocks * (use->repeats ? use->repeats : 1) *
+    double runs = (double)query->launch.grid_blocks * (use->repeats > 0 ? use->repeats : 1) *
                   max_real(query->launch.threads / (double)lanes.threads, 1);
     if (use->space == GPUPERF_SPACE_SHARED || op_of(lanes.op)->is_copy) {
         gpuperf_banks banks = GPUPERF_BANKS_INIT;
@@ -84,7 +97,7 @@ static gpuperf_status add_use(const struct query *query, const gpuperf_use *use,
 static void add_spills(const struct query *query, double warps, struct totals *totals)
 {
     const gpuperf_kernel_info *info = &query->kernel->info;
-    double rounds = warps * (totals->work.spill_rounds ? totals->work.spill_rounds : 1);
+    double rounds = warps * (totals->work.spill_rounds > 0 ? totals->work.spill_rounds : 1);
     double words = rounds * (double)(info->spill_store_bytes + info->spill_load_bytes) / 4;
     totals->work.other_instructions += words;
     totals->work.wavefronts += words;
@@ -117,8 +130,12 @@ static gpuperf_status time_pipes(const gpuperf_device *device, struct totals *to
                  &floats, totals, error));
     TRY(add_math(device, (gpuperf_math){.format = GPUPERF_FORMAT_FP64, .unit = GPUPERF_UNIT_VECTOR}, work->fp64_flops,
                  &doubles, totals, error));
-    TRY(add_math(device, (gpuperf_math){.format = GPUPERF_FORMAT_INT32, .unit = GPUPERF_UNIT_VECTOR},
-                 2 * work->integer_ops, &integers, totals, error));
+    /* Every GPU does integer arithmetic. Where its rate is not stated, it is taken to be that of FP32. */
+    bool has_integers = device->rates.vector[RATE_INT32].flops_per_second > 0;
+    gpuperf_format integer_format = has_integers ? GPUPERF_FORMAT_INT32 : GPUPERF_FORMAT_FP32;
+    totals->caveats |= has_integers || work->integer_ops == 0 ? 0 : GPUPERF_CAVEAT_ASSUMED;
+    TRY(add_math(device, (gpuperf_math){.format = integer_format, .unit = GPUPERF_UNIT_VECTOR}, 2 * work->integer_ops,
+                 &integers, totals, error));
     TRY(add_math(device, (gpuperf_math){.format = tensor_format, .unit = GPUPERF_UNIT_TENSOR}, work->tensor_flops,
                  &tensor, totals, error));
     if (work->special_ops > 0)
@@ -175,7 +192,7 @@ static void combine(const struct query *query, const struct totals *totals, doub
     double latency = from_dram * fact_number(device, FACT_LATENCY_DRAM, USUAL_DRAM_CYCLES) +
                      (1 - from_dram) * fact_number(device, FACT_LATENCY_L2, USUAL_L2_CYCLES);
     double warp_cycles =
-        (instructions * c->instruction_cycles / (work->independent_ops ? max_real(work->independent_ops, 1) : 2) +
+        (instructions * c->instruction_cycles / (work->independent_ops > 0 ? max_real(work->independent_ops, 1) : 2) +
          work->global_loads / max_real(work->loads_in_flight, 1) * latency * c->latency_growth) /
         warps;
     double waves = max_real(most_blocks / query->answer.blocks_per_sm, 1);
