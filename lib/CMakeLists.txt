@@ -16,6 +16,11 @@ target_include_directories(gpuperf_objects PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} $
 target_compile_options(gpuperf_objects PRIVATE -Wconversion -Wmissing-prototypes -ffp-contract=off -fno-math-errno
   -fno-trapping-math
   $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_C_FLAGS MATCHES "-m(tune|arch)=")
+  # GCC's generic tuning clears an estimate with `rep stos`, which takes a tenth of a query. This needs no newer processor.
+  file(GLOB timing_sources timing/*.c)
+  set_source_files_properties(${timing_sources} PROPERTIES COMPILE_OPTIONS -mtune=skylake)
+endif()
 target_link_libraries(gpuperf_objects PRIVATE PkgConfig::GPUPERF_YAML)
 
 add_library(gpuperf SHARED $<TARGET_OBJECTS:gpuperf_objects>)

@@ -31,7 +31,7 @@ typedef struct gpuperf_tile {
     uint32_t a_load_bytes;   /**< That a lane loads of A at once; 0, or more, is 16. */
     uint32_t b_load_bytes;   /**< Likewise of B. */
     uint32_t registers;      /**< Per thread, if a compiler has said; 0 to estimate. */
-    uint32_t shared_bytes;   /**< Likewise, per block; below 2^23. */
+    uint32_t shared_bytes;   /**< Likewise, per block; up to 2^22. */
 } gpuperf_tile;
 /** Defaults. */
 #define GPUPERF_TILE_INIT GPUPERF_INIT(gpuperf_tile)

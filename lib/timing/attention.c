@@ -19,8 +19,8 @@ struct load {
 static ALWAYS_INLINE void add_prefill(const struct heads *heads, double tile_rows, double count, double q, double kv,
                                       struct load *load)
 {
-    double tiles = rounded_up(q / tile_rows), reach = heads->most_keys + tile_rows - 1;
-    double last = rounded_up(min_real(kv, reach) / KEY_GRANULE) * KEY_GRANULE;
+    double tiles = ceil(q / tile_rows), reach = heads->most_keys + tile_rows - 1;
+    double last = ceil(min_real(kv, reach) / KEY_GRANULE) * KEY_GRANULE;
     double earlier = heads->is_causal ? keys_seen(tiles - 1, kv - q + tile_rows, tile_rows, reach) : (tiles - 1) * last;
     load->sequences += count;
     load->queries += count * q;
@@ -45,7 +45,7 @@ static ALWAYS_INLINE void add_decode(const struct heads *heads, double least_key
         load->read_keys += count * keys;
     }
     load->sequences += count;
-    load->blocks += count * rounded_up(rows / MMA_ROWS) * max_real(keys, least_keys);
+    load->blocks += count * ceil(rows / MMA_ROWS) * max_real(keys, least_keys);
     load->keys += count * min_real(max_real(keys, least_keys), FILL_KEYS);
     load->longest = max_real(load->longest, keys);
     load->most_rows = max_real(load->most_rows, rows);
@@ -82,7 +82,7 @@ static ALWAYS_INLINE void add_prefill_time(const gpuperf_device *device, const s
                           (heads->dims == heads->padded_dims && heads->dims != USUAL_DIMS ? c->head_block : 1);
     double waves = load->blocks * heads->q_heads * machine->per_sm,
            mean_cycles = start_cycles + key_cycles * load->keys / load->blocks;
-    double earlier_waves = c->wave_share * (rounded_up(waves) - 1) + (1 - c->wave_share) * max_real(waves - 1, 0);
+    double earlier_waves = c->wave_share * (ceil(waves) - 1) + (1 - c->wave_share) * max_real(waves - 1, 0);
     double sm_seconds =
         (earlier_waves * mean_cycles + start_cycles / 2 + load->longest * key_cycles) * machine->seconds_per_cycle;
 
@@ -130,7 +130,7 @@ static ALWAYS_INLINE struct decoder grouped_decoder(const struct heads *heads, c
         load->sequences * heads->kv_heads,
         start_cycles,
         heads->kv_heads * (load->sequences * start_cycles + load->keys * key_cycles + load->blocks * row_cycles),
-        max_real(load->longest, c->least_keys) * (key_cycles + rounded_up(load->most_rows / MMA_ROWS) * row_cycles),
+        max_real(load->longest, c->least_keys) * (key_cycles + ceil(load->most_rows / MMA_ROWS) * row_cycles),
         c->most_splits,
         c->serial_share,
     };
@@ -165,7 +165,7 @@ static ALWAYS_INLINE void add_decode_time(const gpuperf_device *device, const st
                           kernel.most_splits),
                  1);
     double per_split = 1 / splits, waves = kernel.blocks * machine->per_sm;
-    double unevenness = waves > 1 ? 1 + c->wave_share * (rounded_up(waves) / waves - 1) : 1;
+    double unevenness = waves > 1 ? 1 + c->wave_share * (ceil(waves) / waves - 1) : 1;
     double busy_seconds = kernel.cycles * unevenness * machine->per_sm * machine->seconds_per_cycle;
     double chain_seconds =
         (c->serial_share * kernel.start_cycles / 2 + kernel.serial_share * kernel.longest_cycles * per_split) *
@@ -205,8 +205,7 @@ static bool is_extrapolated(const struct heads *heads, const struct load *prefil
 {
     const gpuperf_attention *in = &heads->in;
     uint32_t bits = format_of(in->format)->storage_bits, kv_bits = format_of(in->kv_format)->storage_bits;
-    return in->q_lens || in->kv_lens || in->window || in->top_k || in->flags & GPUPERF_ATTENTION_LATENT ||
-           in->head_dim > 256 || in->value_dim != in->head_dim || (bits != 8 && bits != 16) ||
+    return in->q_lens || in->kv_lens || has_unmeasured_heads(in) || (bits != 8 && bits != 16) ||
            (kv_bits != 8 && kv_bits != 16) || decode->queries > decode->sequences ||
            (prefill->sequences > 0 && kv_bits != bits);
 }
@@ -257,8 +256,8 @@ gpuperf_status gpuperf_attention_estimate(const gpuperf_device *device, const gp
     }
     out.caveats = device->machine.caveats | heads.peak.caveats | coverage(device, subjects) |
                   (is_extrapolated(&heads, &prefill, &decode) ? GPUPERF_CAVEAT_EXTRAPOLATED : 0);
-    out.floor_seconds =
-        max_real(out.flops / heads.peak.flops_per_second, least_dram_seconds(&device->machine, in->cache, out.bytes));
+    out.floor_seconds = max_real(out.flops / (heads.peak.flops_per_second * clock_gain_of(device)),
+                                 least_dram_seconds(&device->machine, in->cache, out.bytes));
     wait_for_host(&out, in->launch_mode, subjects ? device->constants.gemm->host_us : 0);
     finish(&out, prefill.sequences > 0 ? SPREADS_OF(tiled) : SPREADS_OF(split));
     return WRITE_STRUCT(estimate, out);

@@ -67,6 +67,12 @@ static ALWAYS_INLINE gpuperf_status read_heads(const gpuperf_device *device, con
     return GPUPERF_OK;
 }
 
+static inline bool has_unmeasured_heads(const gpuperf_attention *in)
+{
+    return in->window || in->top_k || in->flags & GPUPERF_ATTENTION_LATENT || in->head_dim > 256 ||
+           in->value_dim != in->head_dim;
+}
+
 /* The keys that `count` queries see in all, where the first sees `first` and each next one `step` more, up to `most`.
  */
 static ALWAYS_INLINE double keys_seen(double count, double first, double step, double most)
@@ -74,7 +80,7 @@ static ALWAYS_INLINE double keys_seen(double count, double first, double step, d
     double last = first + (count - 1) * step;
     if (last <= most)
         return count * (first + last) / 2;
-    double rising = first < most ? rounded_up((most - first) / step) : 0;
+    double rising = first < most ? ceil((most - first) / step) : 0;
     return rising * (first + (rising - 1) * step / 2) + (count - rising) * most;
 }
 

@@ -37,13 +37,6 @@ static inline double value_bytes(gpuperf_format format)
     return format_bits_per_value(format_of(format)) / 8;
 }
 
-/* ceil() is a call where SSE4.1 may be missing. */
-static inline double rounded_up(double value)
-{
-    double whole = value < 0x1p52 ? (double)(int64_t)value : value;
-    return whole + (whole < value);
-}
-
 static inline double clamped(double value, double least, double most)
 {
     return min_real(max_real(value, least), most);
@@ -76,6 +69,12 @@ static inline double seconds_per_dram_byte(const gpuperf_device *device, double 
 {
     return device->machine.seconds_per_dram_byte /
            (share * (device->machine.has_inline_ecc ? device->constants.elementwise->ecc_share : 1));
+}
+
+/* GeForce boards run above their rated clock. */
+static inline double clock_gain_of(const gpuperf_device *device)
+{
+    return device->machine.is_geforce ? device->constants.gemm->geforce_clock : 1;
 }
 
 /* `subjects` has a bit for the model, or else for each of its cases that the estimate used. */

@@ -86,7 +86,7 @@ static ALWAYS_INLINE double sm_seconds(const struct machine *machine, const stru
         out->splits = 1;
         return vector_cycles * cycle_seconds;
     }
-    double blocks = (double)tiling.tiles[best] * tiling.splits[best], waves = rounded_up(blocks * machine->per_sm);
+    double blocks = (double)tiling.tiles[best] * tiling.splits[best], waves = ceil(blocks * machine->per_sm);
     double depth = product->k / tiling.splits[best], seconds = tiling.cycles[best] * cycle_seconds;
     out->tile_m = (uint32_t)TILE_M[best], out->tile_n = (uint32_t)TILE_N[best],
     out->splits = (uint32_t)tiling.splits[best];

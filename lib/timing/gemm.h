@@ -25,7 +25,7 @@ double gpuperf_priv_group_row_tiles(const struct product *product, double tile_r
 
 static inline double row_tiles(const struct product *product, double tile_rows)
 {
-    return product->in.groups ? gpuperf_priv_group_row_tiles(product, tile_rows) : rounded_up(product->m / tile_rows);
+    return product->in.groups ? gpuperf_priv_group_row_tiles(product, tile_rows) : ceil(product->m / tile_rows);
 }
 
 static inline double product_floor_seconds(const gpuperf_device *device, const struct product *product,
@@ -37,12 +37,6 @@ static inline double product_floor_seconds(const gpuperf_device *device, const s
         cold_bytes * machine->seconds_per_dram_byte,
         least_dram_seconds(machine, GPUPERF_CACHE_WARM, product->a_bytes + product->b_bytes + product->c_bytes));
     return max_real(product->flops / (product->peak.flops_per_second * clock_gain), dram_seconds);
-}
-
-/* GeForce boards run above their rated clock. */
-static inline double clock_gain_of(const gpuperf_device *device)
-{
-    return device->machine.is_geforce ? device->constants.gemm->geforce_clock : 1;
 }
 
 void gpuperf_priv_product_estimate(const gpuperf_device *device, const struct product *product, enum cpu_level cpu,

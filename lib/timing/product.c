@@ -80,15 +80,14 @@ double gpuperf_priv_group_row_tiles(const struct product *product, double tile_r
 {
     double tiles = 0, mean = product->m / product->groups;
     for (uint64_t i = 0; product->in.group_rows && i < product->in.groups; i++)
-        tiles += rounded_up((double)product->in.group_rows[i] / tile_rows);
+        tiles += ceil((double)product->in.group_rows[i] / tile_rows);
     if (product->in.group_rows)
         return tiles;
     /* A group's rows scatter about their mean. Two points, a standard deviation to each side, stand for that. */
     double deviation = sqrt((mean - 1) * (1 - 1 / product->groups) + 1e-9);
-    return max_real(
-        product->groups / 2 *
-            (rounded_up(max_real(mean - deviation, 1) / tile_rows) + rounded_up((mean + deviation - 1e-4) / tile_rows)),
-        product->m / tile_rows);
+    return max_real(product->groups / 2 *
+                        (ceil(max_real(mean - deviation, 1) / tile_rows) + ceil((mean + deviation - 1e-4) / tile_rows)),
+                    product->m / tile_rows);
 }
 
 static void size_operands(struct product *product)

@@ -11,8 +11,8 @@ enum {
     LEAST_LANES_ACROSS = 8
 };
 
-static gpuperf_status finish_problem(const gpuperf_device *device, const gpuperf_peak *peak, struct tiled *problem,
-                                     gpuperf_error *error)
+static gpuperf_status finish_problem(const gpuperf_device *device, const gpuperf_peak *peak, gpuperf_cache cache,
+                                     struct tiled *problem, gpuperf_error *error)
 {
     if (device->sm.missing != NO_FACT)
         return fail_missing(device, device->sm.missing, error);
@@ -29,6 +29,12 @@ static gpuperf_status finish_problem(const gpuperf_device *device, const gpuperf
     problem->fma_cycles = 2 * device->machine.sms / (peak->flops_per_second * device->machine.seconds_per_cycle);
     problem->cycle_seconds = device->machine.seconds_per_cycle / clock_gain_of(device);
     problem->byte_seconds = seconds_per_dram_byte(device, problem->c->dram_share);
+    problem->shared_cycles = 1 / (WAVEFRONT_BYTES * problem->c->shared_share);
+    problem->feed_cycles = 1 / problem->c->feed_bytes;
+    problem->store_cycles = 1 / problem->c->store_bytes;
+    problem->l2_cycles = 1 / problem->c->l2_bytes;
+    problem->dram_bytes =
+        missed_share(&device->machine, cache, problem->common.bytes, 0.5, 0.5) * problem->common.bytes;
     problem->accumulator_words = max_u32(format_of(peak->accumulator)->storage_bits / 16, 1);
     problem->common.caveats |= device->machine.caveats | peak->caveats | coverage(device, 1U << subject);
     return GPUPERF_OK;
@@ -45,7 +51,12 @@ gpuperf_status gpuperf_priv_tiled_gemm(const gpuperf_device *device, const gpupe
                                          .floor_seconds = product_floor_seconds(device, product, clock_gain_of(device)),
                                          .flops = product->flops,
                                          .bytes = product->a_bytes + product->b_bytes + product->c_bytes};
-    return finish_problem(device, &product->peak, problem, error);
+    double matrices = product->batch * product->groups;
+    problem->a_matrix_bytes = product->a_bytes / matrices;
+    problem->b_pass_bytes =
+        missed_share(&device->machine, GPUPERF_CACHE_WARM, product->b_bytes / matrices, 0.5, 0.5) * product->b_bytes;
+    problem->group_rows = product->m / product->groups;
+    return finish_problem(device, &product->peak, product->in.cache, problem, error);
 }
 
 gpuperf_status gpuperf_priv_tiled_attention(const gpuperf_device *device, const gpuperf_attention *attention,
@@ -63,11 +74,12 @@ gpuperf_status gpuperf_priv_tiled_attention(const gpuperf_device *device, const 
     double bytes = in->batch * (min_real(in->kv_len, heads->most_keys + in->q_len - 1) * heads->token_bytes +
                                 in->q_len * heads->q_heads * heads->dims * heads->q_size);
     problem->common =
-        (gpuperf_estimate){.floor_seconds = max_real(flops / (heads->peak.flops_per_second * clock_gain_of(device)),
+        (gpuperf_estimate){.caveats = has_unmeasured_heads(in) ? GPUPERF_CAVEAT_EXTRAPOLATED : 0,
+                           .floor_seconds = max_real(flops / (heads->peak.flops_per_second * clock_gain_of(device)),
                                                      least_dram_seconds(&device->machine, in->cache, bytes)),
                            .flops = flops,
                            .bytes = bytes};
-    return finish_problem(device, &heads->peak, problem, error);
+    return finish_problem(device, &heads->peak, in->cache, problem, error);
 }
 
 gpuperf_status gpuperf_priv_tile_check_counts(const gpuperf_tile *tile, gpuperf_error *error)
@@ -111,27 +123,25 @@ static ALWAYS_INLINE double gemm_dram_bytes(const struct tiled *problem, const g
 {
     const struct machine *machine = &problem->device->machine;
     const struct product *product = &problem->product;
-    double matrices = product->batch * product->groups, rows = max_real(tile->group_rows, machine->sms / across);
-    double missed = missed_share(machine, product->in.cache, problem->common.bytes, 0.5, 0.5),
-           passes = max_real(down / (product->groups * rows), 1);
-    double b_again = missed_share(machine, GPUPERF_CACHE_WARM, product->b_bytes / matrices, 0.5, 0.5) * (passes - 1);
-    double a_again = missed_share(machine, GPUPERF_CACHE_WARM, product->a_bytes / (matrices * passes), 0.5, 0.5) *
+    double rows = max_real(tile->group_rows, machine->sms / across);
+    double passes = max_real(down / (product->groups * rows), 1);
+    double a_again = missed_share(machine, GPUPERF_CACHE_WARM, problem->a_matrix_bytes / passes, 0.5, 0.5) *
                      max_real(across * rows * machine->per_sm - 1, 0);
-    return missed * problem->common.bytes + b_again * product->b_bytes + a_again * product->a_bytes;
+    return problem->dram_bytes + (passes - 1) * problem->b_pass_bytes + a_again * product->a_bytes;
 }
 
 static ALWAYS_INLINE struct block gemm_block(const struct tiled *problem, const gpuperf_tile *tile)
 {
     const struct product *product = &problem->product;
-    double m = tile->m, n = tile->n, k = tile->k, down = row_tiles(product, m), across = rounded_up(product->n / n);
+    double m = tile->m, n = tile->n, k = tile->k, down = row_tiles(product, m), across = ceil(product->n / n);
     return (struct block){product->batch * down * across * tile->splits,
-                          rounded_up(product->k / (k * tile->splits)),
+                          ceil(product->k / (k * tile->splits)),
                           k,
                           m * k * problem->a_size,
                           n * k * problem->b_size,
                           0,
                           m * n,
-                          min_real(m, product->m / product->groups) * n * (tile->splits > 1 ? 8 : product->c_size),
+                          min_real(m, problem->group_rows) * n * (tile->splits > 1 ? 8 : product->c_size),
                           gemm_dram_bytes(problem, tile, down, across)};
 }
 
@@ -140,19 +150,18 @@ static ALWAYS_INLINE struct block attention_block(const struct tiled *problem, c
     const struct heads *heads = &problem->heads;
     double m = tile->m, n = tile->n, q = heads->in.q_len, kv = heads->in.kv_len;
     /* A decode kernel packs the heads of a group into its rows. */
-    double packed = q < m ? heads->group : 1, tiles = rounded_up(q * packed / m);
+    double packed = q < m ? heads->group : 1, tiles = ceil(q * packed / m);
     double keys = heads->is_causal && q > m ? keys_seen(tiles, kv - q + m, m, heads->most_keys + m - 1) / tiles
                                             : min_real(kv, heads->most_keys + q - 1);
     return (struct block){heads->in.batch * heads->q_heads / packed * tiles * tile->splits,
-                          rounded_up(keys / (n * tile->splits)),
+                          ceil(keys / (n * tile->splits)),
                           heads->dims,
                           0,
                           n * heads->token_bytes / heads->kv_heads,
                           m * heads->in.head_dim * problem->a_size,
                           m * (n + heads->in.value_dim),
                           m * heads->dims * problem->a_size * (tile->splits > 1 ? 4 : 1),
-                          missed_share(&problem->device->machine, heads->in.cache, problem->common.bytes, 0.5, 0.5) *
-                              problem->common.bytes};
+                          problem->dram_bytes};
 }
 
 /* Attention kernels pad a head to whole instructions. */
@@ -172,17 +181,16 @@ static ALWAYS_INLINE gpuperf_tile_cost place_block(const struct tiled *problem, 
     cost.family = is_by_block ? problem->by_block.family : problem->by_warp.family;
     double staged_bytes = (tile->flags & GPUPERF_TILE_A_UNSTAGED ? 0 : block->a_bytes) +
                           (tile->flags & GPUPERF_TILE_B_UNSTAGED ? 0 : block->b_bytes);
-    cost.shared_bytes =
-        tile->shared_bytes
-            ? tile->shared_bytes
-            : (uint32_t)min_real(rounded_up(tile->stages * staged_bytes + block->held_bytes), UINT32_MAX);
+    cost.shared_bytes = tile->shared_bytes
+                            ? tile->shared_bytes
+                            : (uint32_t)min_real(ceil(tile->stages * staged_bytes + block->held_bytes), UINT32_MAX);
     uint32_t threads = tile->warps * sm->warp_size;
     double words = block->accumulators * problem->accumulator_words / 2;
     if (cost.family == GPUPERF_FAMILY_TCGEN05)
         cost.tensor_memory_columns =
-            (uint32_t)min_real(rounded_up(words / tile->m) * (double)divide_up(tile->m, TENSOR_MEMORY_ROWS), 1 << 30);
+            (uint32_t)min_real(ceil(words / tile->m) * (double)divide_up(tile->m, TENSOR_MEMORY_ROWS), 1 << 30);
     else
-        cost.accumulator_registers = (uint32_t)min_real(rounded_up(words / threads), 1 << 30);
+        cost.accumulator_registers = (uint32_t)min_real(ceil(words / threads), 1 << 30);
 
     /* A compiler keeps to the registers that let the block launch, and spills the rest. */
     double passing = !cost.family && tile->stages == 1 ? min_real(staged_bytes / 4 / threads, 1 << 20)
@@ -270,11 +278,11 @@ static ALWAYS_INLINE struct step step_of(const struct tiled *problem, const gpup
         .math = places * block->depth * problem->fma_cycles / share,
         .exponential =
             problem->is_attention ? places * c->exp_slots / max_real(problem->device->machine.sfu_lanes, 1) : 0,
-        .shared = (read_bytes + bytes) / (WAVEFRONT_BYTES * c->shared_share) + spilled,
+        .shared = (read_bytes + bytes) * problem->shared_cycles + spilled,
         .issue = warps * c->warp_cycles + loads * c->load_cycles,
         .l2_bytes = (bytes - shared_by_cluster) * (1 + c->short_row_cost * shortness),
     };
-    step.feed = step.l2_bytes / c->feed_bytes;
+    step.feed = step.l2_bytes * problem->feed_cycles;
     /* Vector units take their turns with loads from the same schedulers, and need many independent sums to stay busy.
      */
     step.busy = cost->family ? overlapped(step.math + step.exponential, step.shared + step.issue, c->overlap)
@@ -297,12 +305,12 @@ static ALWAYS_INLINE gpuperf_tile_cost cost_of(const struct tiled *problem, cons
         return cost;
     struct step step = step_of(problem, tile, &block, &cost);
     double busiest = overlapped(step.busy, step.feed, c->overlap);
-    double mean = block.count * problem->device->machine.per_sm, most = rounded_up(mean),
-           waves = rounded_up(most / cost.blocks_per_sm);
-    double store = block.out_bytes / c->store_bytes;
+    double mean = block.count * problem->device->machine.per_sm, most = ceil(mean),
+           waves = ceil(most / cost.blocks_per_sm);
+    double store = block.out_bytes * problem->store_cycles;
     double busy = most * (block.steps * busiest + store),
            alone = waves * (block.steps * step.alone + store + c->block_cycles);
-    double l2 = mean * (block.steps * step.l2_bytes + block.out_bytes) / c->l2_bytes;
+    double l2 = mean * (block.steps * step.l2_bytes + block.out_bytes) * problem->l2_cycles;
     /* DRAM likes long runs, and is left idle while the last blocks finish. */
     double run_bytes = problem->is_attention ? block.b_bytes : tile->k * problem->b_size;
     double dram_seconds = block.dram_bytes * problem->byte_seconds *
@@ -326,8 +334,19 @@ static ALWAYS_INLINE gpuperf_tile_cost cost_of(const struct tiled *problem, cons
     return cost;
 }
 
+#ifdef HAVE_X86_VECTORS
+TARGET_AVX2 static gpuperf_tile_cost cost_of_avx2(const struct tiled *problem, const gpuperf_tile *tile)
+{
+    return cost_of(problem, tile, NULL);
+}
+#endif
+
 gpuperf_tile_cost gpuperf_priv_tile_cost(const struct tiled *problem, const gpuperf_tile *tile)
 {
+#ifdef HAVE_X86_VECTORS
+    if (problem->device->cpu != CPU_PORTABLE)
+        return cost_of_avx2(problem, tile);
+#endif
     return cost_of(problem, tile, NULL);
 }
 

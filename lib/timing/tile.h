@@ -19,6 +19,10 @@ struct tiled {
     double fma_cycles; /* of an SM at its peak */
     double cycle_seconds, byte_seconds;
     double a_size, b_size;
+    double a_matrix_bytes, b_pass_bytes; /* of a GEMM: one A, and what one more pass over B takes from DRAM */
+    double dram_bytes;                   /* if every operand is read once */
+    double group_rows;
+    double shared_cycles, feed_cycles, store_cycles, l2_cycles; /* for a byte */
     uint32_t accumulator_words;
     gpuperf_estimate common; /* caveats, floor, FLOPs and bytes */
 };

@@ -182,8 +182,7 @@ static void combine(const struct query *query, const struct totals *totals, doub
     double issue_seconds =
         instructions * device->machine.per_sm / (device->sm.subcores * c->issue_share) * cycle_seconds;
     out->math_seconds = max_real(out->math_seconds, issue_seconds);
-    double mean_blocks = (double)query->launch.grid_blocks * device->machine.per_sm,
-           most_blocks = rounded_up(mean_blocks);
+    double mean_blocks = (double)query->launch.grid_blocks * device->machine.per_sm, most_blocks = ceil(mean_blocks);
     double pipe_seconds =
         overlapped(max_real(out->math_seconds, out->exponential_seconds), out->shared_seconds, c->overlap);
     out->tail_seconds = pipe_seconds * (most_blocks / mean_blocks - 1);

@@ -3,6 +3,7 @@
 import csv
 import pickle
 import statistics
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +50,12 @@ def test_tiles_are_ranked_and_those_that_cannot_launch_come_last():
     assert [each.index for each in problem.best("h100", tiles)] == [2, 1]
 
 
+def test_a_tile_for_a_window_says_that_no_measurement_covers_it():
+    tile = gp.Tile(128, 64, stages=2)
+    assert "extrapolated" in gp.Attention(1, 8, 8, 128, 4096, 4096, window=512).estimate("h100", tile).caveats
+    assert "extrapolated" not in gp.Attention(1, 8, 8, 128, 4096, 4096).estimate("h100", tile).caveats
+
+
 def test_a_kernel_pays_for_strided_loads():
     def seconds(stride):
         workload = gp.Workload(uses=[gp.Use(gp.Pattern.strided(stride), repeats=64)])
@@ -68,7 +75,7 @@ def grouped(groups, m, n, k):
 
 @pytest.mark.parametrize(("ask", "most_error"), [(convolution, 0.25), (grouped, 0.19)])
 def test_measurements_that_no_fit_has_seen(ask, most_error):
-    with open(f"measurements/h100-sxm/{ask.__name__}.csv") as file:
+    with Path(f"measurements/h100-sxm/{ask.__name__}.csv").open() as file:
         rows = [(float(row.pop("time_us")), row) for row in csv.DictReader(file)]
     ratios = [ask(**{key: int(text) for key, text in row.items()}).seconds * 1e6 / us for us, row in rows]
     assert len(ratios) == 80
