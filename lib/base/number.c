@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <float.h>
 #include <stdlib.h>
 
 enum { LARGEST_EXPONENT = 100000, ROUND_TRIP_DIGITS = 17 };
@@ -49,12 +50,23 @@ const char *gpuperf_priv_decimal_read(const char *text, struct decimal *number)
     return read_exponent(text, &number->exponent);
 }
 
-/* strtod() rounds correctly, and without a decimal point the locale has no say. */
+static double scaled_digits(const struct decimal *number, int exponent)
+{
+    /* Where both operands are exact, one operation rounds correctly. */
+    static const double POWERS[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
+    uint64_t whole = 0;
+    if (FLT_EVAL_METHOD == 0 && abs(exponent) < (int)COUNT_OF(POWERS) && gpuperf_priv_unsigned_read(number->digits, &whole) &&
+        whole <= UINT64_C(1) << DBL_MANT_DIG)
+        return exponent < 0 ? (double)whole / POWERS[-exponent] : (double)whole * POWERS[exponent];
+    /* So does strtod(), and without a decimal point the locale has no say. */
+    char plain[sizeof number->digits + 16];
+    (void)snprintf(plain, sizeof plain, "0%se%d", number->digits, exponent);
+    return strtod(plain, NULL);
+}
+
 double gpuperf_priv_decimal_value(const struct decimal *number, int extra_exponent)
 {
-    char plain[sizeof number->digits + 16];
-    (void)snprintf(plain, sizeof plain, "0%se%d", number->digits, number->exponent + extra_exponent);
-    double value = strtod(plain, NULL);
+    double value = scaled_digits(number, number->exponent + extra_exponent);
     return number->negative && value != 0 ? -value : value;
 }
 

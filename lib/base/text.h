@@ -24,6 +24,18 @@ static inline struct text text_over(char *buffer, size_t capacity)
 PRINTF_LIKE(2, 3) void gpuperf_priv_text_print(struct text *text, const char *format, ...);
 PRINTF_LIKE(2, 0) void gpuperf_priv_text_vprint(struct text *text, const char *format, va_list arguments);
 
+/* As printing "%s", at a tenth of the cost. */
+static inline void text_append(struct text *text, const char *more)
+{
+    size_t length = strlen(more);
+    if (text->length < text->capacity) {
+        size_t room = text->capacity - 1 - text->length, taken = length < room ? length : room;
+        memcpy(text->buffer + text->length, more, taken);
+        text->buffer[text->length + taken] = '\0';
+    }
+    text->length += length;
+}
+
 /* Appends an item of a comma-separated list that started at offset 0. */
 void gpuperf_priv_text_item(struct text *text, const char *item);
 

@@ -45,14 +45,17 @@ static gpuperf_status fail_unknown_key(const char *name, const struct node *node
                      *hint ? hint : gpuperf_priv_key_suggest(name).hint);
 }
 
-static gpuperf_status walk_pair(struct walk *walk, const char *group, const struct node *key, const struct node *value)
+/* No key of the group comes before `from`. */
+static gpuperf_status walk_pair(struct walk *walk, const char *group, fact_id from, const struct node *key, const struct node *value)
 {
     char name[2 * sizeof(struct key_name)];
     struct text text = text_over(name, sizeof name);
-    gpuperf_priv_text_print(&text, "%s%s%s", group, *group ? "." : "", key->text);
+    text_append(&text, group);
+    text_append(&text, *group ? "." : "");
+    text_append(&text, key->text);
     if (walk->skips_constants && after_prefix(name, "calibration.") && !same_text(name, "calibration.version"))
         return GPUPERF_OK;
-    fact_id first = gpuperf_priv_key_next_under(name, 0);
+    fact_id first = gpuperf_priv_key_next_under(name, from);
     if (first == NO_FACT)
         return fail_unknown_key(name, key, walk->source, walk->error);
     if (value->kind == NODE_NULL && !*value->text)
@@ -65,13 +68,13 @@ static gpuperf_status walk_pair(struct walk *walk, const char *group, const stru
     }
     bool is_short_peak =
         value->kind == NODE_SCALAR && first >= FACT_PEAK_BEST && first <= FACT_PEAK_BEST_LAST && strchr(name, '.');
-    if (is_short_peak || gpuperf_priv_key_find(name) == first)
+    if (is_short_peak || gpuperf_priv_key_is(name, first))
         return assign(walk, first, key, value);
     if (value->kind != NODE_MAP)
         return FAIL_NODE(walk->error, walk->source, value, "%s: expected a mapping, with keys such as %s", name,
                          gpuperf_priv_key_name(first).text + strlen(name) + 1);
     for (size_t i = 0; i < value->count; i++)
-        TRY(walk_pair(walk, name, node_key(value, i), node_value(value, i)));
+        TRY(walk_pair(walk, name, first, node_key(value, i), node_value(value, i)));
     return GPUPERF_OK;
 }
 
@@ -126,7 +129,7 @@ static gpuperf_status walk_body(struct walk *walk, const struct node *body, stru
         else if (same_text(key->text, "unverified"))
             TRY(read_unverified(walk, node_value(body, i), entry));
         else
-            TRY(walk_pair(walk, "", key, node_value(body, i)));
+            TRY(walk_pair(walk, "", 0, key, node_value(body, i)));
     }
     entry->assignment_count = walk->assignments.count;
     entry->assignments = gpuperf_priv_arena_copy(walk->arena, walk->assignments.items,

@@ -80,7 +80,7 @@ static enum match match_rest(const char *pattern, const char *name)
 
 static fact_id next_match(const char *name, fact_id from, enum match least)
 {
-    for (const struct key *key = KEYS; key < KEYS + COUNT_OF(KEYS); key++) {
+    for (const struct key *key = gpuperf_priv_key_of(from); key < KEYS + COUNT_OF(KEYS); key++) {
         const char *pattern = key->pattern, *rest = name;
         skip_common(&pattern, &rest);
         fact_id fact = key->first > from ? key->first : from;
@@ -88,6 +88,8 @@ static fact_id next_match(const char *name, fact_id from, enum match least)
             return fact;
         for (; *pattern == '*' && fact <= key->last; fact++) {
             const char *member = key->members[fact - key->first], *after = rest;
+            if (*member != *after)
+                continue;
             skip_common(&member, &after);
             if (!*member && match_rest(pattern + 1, after) >= least)
                 return fact;
@@ -99,6 +101,16 @@ static fact_id next_match(const char *name, fact_id from, enum match least)
 fact_id gpuperf_priv_key_find(const char *name)
 {
     return next_match(name, 0, MATCH_EXACT);
+}
+
+bool gpuperf_priv_key_is(const char *name, fact_id fact)
+{
+    const struct key *key = gpuperf_priv_key_of(fact);
+    const char *pattern = key->pattern;
+    skip_common(&pattern, &name);
+    if (*pattern == '*' && !(name = after_prefix(name, key->members[fact - key->first])))
+        return false;
+    return same_text(pattern + (*pattern == '*'), name);
 }
 
 fact_id gpuperf_priv_key_next_under(const char *name, fact_id from)

@@ -69,6 +69,8 @@ const struct key *gpuperf_priv_key_of(fact_id fact);
 struct key_name gpuperf_priv_key_name(fact_id fact);
 /* The fact with exactly this dotted name, or NO_FACT. */
 fact_id gpuperf_priv_key_find(const char *name);
+/* Whether that is the dotted name of this fact. */
+bool gpuperf_priv_key_is(const char *name, fact_id fact);
 /* The first fact from `from` on that has this name or lies in this group (`memory`, `peak.fp16`), or NO_FACT. */
 fact_id gpuperf_priv_key_next_under(const char *name, fact_id from);
 /* Proposes a sibling for a misspelt last part of `name`, or else a key of that name in another group. */
