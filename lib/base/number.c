@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
-#include <float.h>
 #include <stdlib.h>
 
 enum { LARGEST_EXPONENT = 100000, ROUND_TRIP_DIGITS = 17 };
@@ -55,8 +55,8 @@ static double scaled_digits(const struct decimal *number, int exponent)
     /* Where both operands are exact, one operation rounds correctly. */
     static const double POWERS[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
     uint64_t whole = 0;
-    if (FLT_EVAL_METHOD == 0 && abs(exponent) < (int)COUNT_OF(POWERS) && gpuperf_priv_unsigned_read(number->digits, &whole) &&
-        whole <= UINT64_C(1) << DBL_MANT_DIG)
+    if (FLT_EVAL_METHOD == 0 && abs(exponent) < (int)COUNT_OF(POWERS) &&
+        gpuperf_priv_unsigned_read(number->digits, &whole) && whole <= UINT64_C(1) << DBL_MANT_DIG)
         return exponent < 0 ? (double)whole / POWERS[-exponent] : (double)whole * POWERS[exponent];
     /* So does strtod(), and without a decimal point the locale has no say. */
     char plain[sizeof number->digits + 16];

@@ -46,7 +46,8 @@ static gpuperf_status fail_unknown_key(const char *name, const struct node *node
 }
 
 /* No key of the group comes before `from`. */
-static gpuperf_status walk_pair(struct walk *walk, const char *group, fact_id from, const struct node *key, const struct node *value)
+static gpuperf_status walk_pair(struct walk *walk, const char *group, fact_id from, const struct node *key,
+                                const struct node *value)
 {
     char name[2 * sizeof(struct key_name)];
     struct text text = text_over(name, sizeof name);
