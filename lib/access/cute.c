@@ -151,7 +151,7 @@ static gpuperf_status spread(struct tiling *tiling, const gpuperf_cute *in)
         return FAIL_ARGUMENT(tiling->error,
                              "give threads and perhaps values, or else thread_values and perhaps a tiler");
     if (in->threads) {
-        coordinate value_shape;
+        coordinate value_shape = {0};
         usual_value_shape(tiling, in, value_shape);
         if (in->values)
             TRY(parse_shape(tiling, "values", in->values, value_shape));
