@@ -19,7 +19,7 @@ devices:
         quantize_us: 0.6098}
       gemm.byte: {start_us: 2.363, split_us: 1.785}
       gemm.fp32: {sustain: 0.7368, power_overlap: 2.298}
-      gemm.fp4: {math_share: 0.916, store_bytes: 1.559, most_splits: 0.03512, split_us: 35.92, quantize_us: 0.5737}
+      gemm.fp4: {math_share: 0.916, split_us: 35.92, quantize_us: 0.5737, quantize_bytes: 0.7785}
       gemm.fp8_linear: {split_us: 2.213, dram_share: 0.9969, quantize_us: 2.734}
       gemm.sparse: {start_us: 2.58}
       prefill: {tile_rows: 64, start_us: 8.496, math_share: 0.4449, block_cycles: 3605, large_heads: 4.178,
