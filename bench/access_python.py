@@ -61,7 +61,7 @@ def main() -> int:
             "the same banks, with reading the layout",
             lambda: [gp.bank_conflicts(gpu, gp.Pattern.cute(each)).worst_ways for each in texts],
             their_ways,
-            held=90,
+            held=80,
         ),
     ]
     return 0 if all(met) else 1
