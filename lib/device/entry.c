@@ -160,7 +160,7 @@ gpuperf_status gpuperf_priv_check_id(const char *id, struct place place, gpuperf
 {
     char printable[MAX_ID_BYTES + 1];
     struct text text = text_over(printable, sizeof printable);
-    gpuperf_priv_text_print(&text, "%s", id);
+    text_append(&text, id);
     gpuperf_priv_make_printable(printable);
     if (!*id || !same_text(id, printable))
         return FAIL_AT(error, GPUPERF_ERROR_PARSE, place, "a device's id must be 1 to %d bytes of printable text",

@@ -49,7 +49,7 @@ static gpuperf_fact describe(const gpuperf_device *device, fact_id id)
         .texts = holds_numbers ? NULL : fact->items,
     };
     struct text name = text_over(out.key, sizeof out.key);
-    gpuperf_priv_text_print(&name, "%s", gpuperf_priv_key_name(id).text);
+    text_append(&name, gpuperf_priv_key_name(id).text);
     return out;
 }
 

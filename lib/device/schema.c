@@ -59,7 +59,7 @@ struct key_name gpuperf_priv_key_name(fact_id fact)
         gpuperf_priv_text_print(&text, "%.*s%s%s", (int)(star - key->pattern), key->pattern,
                                 key->members[fact - key->first], star + 1);
     else
-        gpuperf_priv_text_print(&text, "%s", key->pattern);
+        text_append(&text, key->pattern);
     return name;
 }
 

@@ -2,7 +2,7 @@
  * and those with few to one that splits the keys (decode). A mixed batch takes the two in turn. */
 #include "timing/attention.h"
 
-enum { USUAL_DIMS = 256, MMA_ROWS = 16, KEY_GRANULE = 32, MOST_DECODE_QUERIES = 16, FILL_KEYS = 1024 };
+enum { USUAL_DIMS = 256, KEY_GRANULE = 32, MOST_DECODE_QUERIES = 16, FILL_KEYS = 1024 };
 #define L2_RAMP 0.5
 
 /* Sums over the sequences that go to one kernel, for one head. */

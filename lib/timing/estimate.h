@@ -13,6 +13,8 @@
 
 #define MICROSECOND 1e-6
 
+enum { WAVEFRONT_BYTES = 128, MMA_ROWS = 16 };
+
 static inline gpuperf_status check_machine(const gpuperf_device *device, gpuperf_launch_mode launch_mode,
                                            gpuperf_cache cache, gpuperf_error *error)
 {

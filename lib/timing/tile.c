@@ -2,14 +2,7 @@
 
 #include "occupancy/model.h"
 
-enum {
-    WAVEFRONT_BYTES = 128,
-    WARP_GROUP = 4,
-    TENSOR_MEMORY_ROWS = 128,
-    LINE_BYTES = 128,
-    MMA_ROWS = 16,
-    LEAST_LANES_ACROSS = 8
-};
+enum { WARP_GROUP = 4, TENSOR_MEMORY_ROWS = 128, LINE_BYTES = 128, LEAST_LANES_ACROSS = 8 };
 
 static gpuperf_status finish_problem(const gpuperf_device *device, const gpuperf_peak *peak, gpuperf_cache cache,
                                      struct tiled *problem, gpuperf_error *error)

@@ -2,11 +2,11 @@
 #include "access/pattern.h"
 #include "base/advice.h"
 #include "occupancy/model.h"
-#include "timing/gemm.h"
+#include "timing/estimate.h"
 
 #include <gpuperf/workload.h>
 
-enum { WAVEFRONT_BYTES = 128, TAGS_A_CYCLE = 4, MMA_FMAS = 16 * 8 * 16 };
+enum { TAGS_A_CYCLE = 4, MMA_FMAS = 16 * 8 * 16 };
 
 struct totals {
     gpuperf_workload work;

@@ -171,8 +171,8 @@ def _fit_model(
     fit = _fit(groups, tick)
     own: dict[str, float] = {}
     for group in groups:
-        for subject in group.subjects:
-            inherited = dict(zip(fit.constants.names, _inherited(group)[subject], strict=True))
+        for subject, values in _inherited(group).items():
+            inherited = dict(zip(fit.constants.names, values, strict=True))
             own |= {
                 f"{subject}.{name}": value
                 for name, value in fit.values(group, "own", subject).items()

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _abi, _problems
 from ._device import DeviceLike, handle_of
-from ._estimates import Estimate, estimate_of
+from ._estimates import Estimate, ask_estimate, estimate_of
 from ._format import FormatLike, format_id, format_name
 from ._library import ask, ask_list, ask_value, call, integer, struct
 from ._results import expect, result, word
@@ -176,16 +176,10 @@ class _Problem:
 
     def estimate(self, gpu: DeviceLike, tile: Tile | None = None) -> Estimate:
         """With that tile, or else as a good library runs it."""
-        arguments = () if tile is None else (expect(tile, Tile, "tile")._struct(),)
-        return estimate_of(
-            ask(
-                self._kind + "_estimate" + "_tile" * len(arguments),
-                _abi.Estimate,
-                handle_of(gpu),
-                self._raw,
-                *arguments,
-            )
-        )
+        if tile is None:
+            return ask_estimate(gpu, self._raw)
+        raw_tile = expect(tile, Tile, "tile")._struct()
+        return estimate_of(ask(self._kind + "_estimate_tile", _abi.Estimate, handle_of(gpu), self._raw, raw_tile))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (type(self), *self._given)

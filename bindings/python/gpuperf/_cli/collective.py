@@ -2,8 +2,7 @@
 
 examples:
   gpuperf collective all_reduce 64MB -d h100 --ranks 8
-  gpuperf collective all_to_all 16MB -d h100 --ranks 32 --ranks-per-node 8 --network-bandwidth 400Gb/s --network-latency
-  5us
+  gpuperf collective all_to_all 16MB -d h100 --ranks 32 --ranks-per-node 8 --network-bandwidth 400Gb/s
 """
 
 import argparse
