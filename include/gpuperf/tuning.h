@@ -13,7 +13,11 @@ GPUPERF_BEGIN_DECLS
 /** Bits of gpuperf_tile::flags. */
 enum gpuperf_tile_flag_bits {
     GPUPERF_TILE_A_UNSTAGED = 1, /**< A is read through L1, and not staged in shared memory. */
-    GPUPERF_TILE_B_UNSTAGED = 2  /**< Likewise B. */
+    GPUPERF_TILE_B_UNSTAGED = 2, /**< Likewise B. */
+    GPUPERF_TILE_TRITON = 4, /**< `stages` is Triton's num_stages, and shared memory is what Triton usually takes. */
+    /** Likewise, but the least that Triton takes for a loop that it pipelines, and only what is then certain is a
+     * refusal. This is for dropping tiles, not for ranking them. */
+    GPUPERF_TILE_TRITON_LEAST = 8
 };
 
 /** One block's share of a GEMM or an attention. Each number is at most 65,536. */

@@ -164,19 +164,34 @@ static ALWAYS_INLINE bool is_made_of(const struct tiled *problem, const gpuperf_
            !(tile->m % shape->m | tile->n % shape->n | (problem->is_attention ? 0 : tile->k % shape->k));
 }
 
+static ALWAYS_INLINE double triton_shared_bytes(const struct tiled *problem, const gpuperf_tile *tile,
+                                                const struct block *block, gpuperf_family family)
+{
+    struct slice a = {tile->flags & GPUPERF_TILE_A_UNSTAGED ? 0 : block->a_bytes, problem->a_size, tile->a_load_bytes};
+    struct slice b = {tile->flags & GPUPERF_TILE_B_UNSTAGED ? 0 : block->b_bytes, problem->b_size, tile->b_load_bytes};
+    bool is_least = tile->flags & GPUPERF_TILE_TRITON_LEAST;
+    /* Queries may stay in registers; and a backward pass walks over them, and holds the keys. */
+    if (is_least && problem->is_attention)
+        b.bytes *= min_real((double)tile->m / tile->n, 1);
+    return gpuperf_priv_triton_shared_bytes(problem, tile, family, block->steps, a) +
+           gpuperf_priv_triton_shared_bytes(problem, tile, family, block->steps, b) +
+           (is_least ? 0 : block->held_bytes);
+}
+
 /* Fills in all but the time. */
 static ALWAYS_INLINE gpuperf_tile_cost place_block(const struct tiled *problem, const gpuperf_tile *tile,
                                                    const struct block *block)
 {
     const struct sm *sm = &problem->device->sm;
     gpuperf_tile_cost cost = {.size = sizeof cost, .seconds = INFINITY};
-    bool is_by_block = tile->warps % WARP_GROUP == 0 && !tile->flags && is_made_of(problem, tile, &problem->by_block);
+    bool is_by_block =
+        tile->warps % WARP_GROUP == 0 && !(tile->flags & UNSTAGED) && is_made_of(problem, tile, &problem->by_block);
     cost.family = is_by_block ? problem->by_block.family : problem->by_warp.family;
     double staged_bytes = (tile->flags & GPUPERF_TILE_A_UNSTAGED ? 0 : block->a_bytes) +
                           (tile->flags & GPUPERF_TILE_B_UNSTAGED ? 0 : block->b_bytes);
-    cost.shared_bytes = tile->shared_bytes
-                            ? tile->shared_bytes
-                            : (uint32_t)min_real(ceil(tile->stages * staged_bytes + block->held_bytes), UINT32_MAX);
+    double shared_bytes = UNLIKELY(tile->flags & BY_TRITON) ? triton_shared_bytes(problem, tile, block, cost.family)
+                                                            : tile->stages * staged_bytes + block->held_bytes;
+    cost.shared_bytes = tile->shared_bytes ? tile->shared_bytes : (uint32_t)min_real(ceil(shared_bytes), UINT32_MAX);
     uint32_t threads = tile->warps * sm->warp_size;
     double words = block->accumulators * problem->accumulator_words / 2;
     if (cost.family == GPUPERF_FAMILY_TCGEN05)
@@ -204,6 +219,8 @@ static ALWAYS_INLINE gpuperf_tile_cost place_block(const struct tiled *problem, 
                                                      : GPUPERF_UNLIMITED;
     bool has_instruction = is_by_block || is_made_of(problem, tile, &problem->by_warp) ||
                            !(problem->by_warp.family | problem->by_block.family);
+    if (UNLIKELY(tile->flags & GPUPERF_TILE_TRITON_LEAST)) /* Triton can fall back on other instructions */
+        has_instruction = true, by_columns = max_u32(by_columns, 1);
     cost.refusal = !by_warps       ? GPUPERF_ADVICE_TOO_MANY_THREADS
                    : !by_shared    ? GPUPERF_ADVICE_TOO_MUCH_SHARED
                    : !by_registers ? GPUPERF_ADVICE_BLOCK_REGISTERS

@@ -33,6 +33,10 @@ gpuperf_status gpuperf_priv_tiled_attention(const gpuperf_device *device, const 
                                             struct tiled *problem, gpuperf_error *error);
 
 enum { MOST_TILE_COUNT = 1 << 16, MOST_TILE_SHARED_BYTES = 1 << 22 };
+enum {
+    UNSTAGED = GPUPERF_TILE_A_UNSTAGED | GPUPERF_TILE_B_UNSTAGED,
+    BY_TRITON = GPUPERF_TILE_TRITON | GPUPERF_TILE_TRITON_LEAST
+};
 
 /* Finds the field that is out of range, if there is one. */
 COLD gpuperf_status gpuperf_priv_tile_check_counts(const gpuperf_tile *tile, gpuperf_error *error);
@@ -51,8 +55,18 @@ static ALWAYS_INLINE gpuperf_status check_tile(const struct tiled *problem, gpup
                     tile->shared_bytes / (MOST_TILE_SHARED_BYTES / MOST_TILE_COUNT);
     if (UNLIKELY(bits >= MOST_TILE_COUNT))
         TRY(gpuperf_priv_tile_check_counts(tile, error));
-    return check_flags(tile->flags, GPUPERF_TILE_A_UNSTAGED | GPUPERF_TILE_B_UNSTAGED, "tile->flags", error);
+    return check_flags(tile->flags, UNSTAGED | BY_TRITON, "tile->flags", error);
 }
+
+/* What a block loads of one operand in a step. */
+struct slice {
+    double bytes, value_bytes;
+    uint32_t load_bytes; /* of a lane, at once */
+};
+
+/* For one operand. */
+double gpuperf_priv_triton_shared_bytes(const struct tiled *problem, const gpuperf_tile *tile, gpuperf_family family,
+                                        double steps, struct slice slice);
 
 gpuperf_tile_cost gpuperf_priv_tile_cost(const struct tiled *problem, const gpuperf_tile *tile);
 gpuperf_status gpuperf_priv_tile_estimate(const struct tiled *problem, const gpuperf_tile *tile,

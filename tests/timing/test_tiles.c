@@ -183,7 +183,7 @@ TEST(bad_tiles_and_rankings_are_named)
 {
     const gpuperf_device *h100 = gpu("h100");
     gpuperf_tile tiles[] = {TILE(64, 64, 32, .warps = 4), TILE(64, 0, 32, .warps = 4),
-                            TILE(64, 64, 32, .stages = 65537), TILE(64, 64, 32, .flags = 4)};
+                            TILE(64, 64, 32, .stages = 65537), TILE(64, 64, 32, .flags = 16)};
     gpuperf_tile_cost costs[2];
     size_t count = 0;
     FAILS(gpuperf_gemm_rank(h100, HALVES, RANKING(2, .tiles = tiles, .costs = costs), NULL, ERR), ARGUMENT, "n is 0");
@@ -203,4 +203,47 @@ TEST(bad_tiles_and_rankings_are_named)
     gpuperf_attention ragged = *PREFILL(64);
     ragged.kv_lens = &ragged.kv_len;
     FAILS(gpuperf_attention_estimate_tile(h100, &ragged, tiles, SCRATCH, ERR), ARGUMENT, "one length");
+}
+
+#define TRITON GPUPERF_TILE_TRITON
+#define TRITON_LEAST GPUPERF_TILE_TRITON_LEAST
+
+/* The bytes are those that Triton 3.6 gave this tile. */
+TEST(triton_takes_a_buffer_less_than_its_stages_unless_the_instruction_reads_shared_memory)
+{
+    const struct {
+        const char *device;
+        uint32_t load_bytes, shared_bytes;
+    } cases[] = {
+        {"a100", 16, 65536}, {"a100", 2, 32768}, {"h100", 16, 98304}, {"rtx-5090", 16, 65536}, {"mi300x", 16, 65536},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        gpuperf_tile_cost cost = COST(gpu(cases[i].device), HALVES, 128, 128, 64, .stages = 3, .flags = TRITON,
+                                      .a_load_bytes = cases[i].load_bytes, .b_load_bytes = cases[i].load_bytes);
+        ck_assert_uint_eq(cost.shared_bytes, cases[i].shared_bytes);
+    }
+}
+
+TEST(the_least_that_triton_takes_counts_only_what_it_surely_copies_ahead)
+{
+    const gpuperf_device *h100 = gpu("h100");
+    const gpuperf_gemm *one_step = SIZED(gpuperf_gemm, .m = 8192, .n = 8192, .k = 64);
+    const gpuperf_gemm *bytes = CUBE(.format = GPUPERF_FORMAT_INT8);
+    ck_assert_uint_eq(COST(h100, HALVES, 128, 64, 64, .stages = 3, .flags = TRITON_LEAST).shared_bytes, 2 * 24576);
+    ck_assert_uint_eq(
+        COST(h100, HALVES, 128, 64, 64, .stages = 3, .flags = TRITON_LEAST, .a_load_bytes = 2).shared_bytes, 2 * 8192);
+    ck_assert_uint_eq(COST(h100, one_step, 128, 64, 64, .stages = 3, .flags = TRITON_LEAST).shared_bytes, 0);
+    ck_assert_uint_eq(COST(h100, bytes, 128, 64, 64, .stages = 3, .flags = TRITON_LEAST).shared_bytes, 0);
+    ck_assert_uint_eq(COST(gpu("t4"), HALVES, 128, 64, 64, .stages = 3, .flags = TRITON_LEAST).shared_bytes, 0);
+}
+
+TEST(at_the_least_only_certain_refusals_stand)
+{
+    ck_assert_int_eq(COST(gpu("a100"), HALVES, 4, 64, 64, .flags = TRITON).refusal, GPUPERF_ADVICE_TILE_SHAPE);
+    ck_assert_int_eq(COST(gpu("a100"), HALVES, 4, 64, 64, .flags = TRITON_LEAST).refusal, 0);
+    ck_assert_int_eq(COST(gpu("b200"), HALVES, 256, 512, 16, .flags = TRITON_LEAST).refusal, 0);
+    ck_assert_int_eq(COST(gpu("a100"), HALVES, 64, 64, 64, .warps = 64, .flags = TRITON_LEAST).refusal,
+                     GPUPERF_ADVICE_TOO_MANY_THREADS);
+    ck_assert_int_eq(COST(gpu("a100"), HALVES, 64, 64, 64, .cluster_blocks = 2, .flags = TRITON_LEAST).refusal,
+                     GPUPERF_ADVICE_CLUSTER_TOO_LARGE);
 }

@@ -294,6 +294,8 @@ class Problem(IntEnum):
 class TileFlag(IntFlag):
     A_UNSTAGED = 1
     B_UNSTAGED = 2
+    TRITON = 4
+    TRITON_LEAST = 8
 
 
 class Lanes(c.Structure):

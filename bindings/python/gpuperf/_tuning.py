@@ -8,10 +8,14 @@ from typing import Any
 
 from . import _abi, _problems
 from ._device import DeviceLike, handle_of
+from ._errors import ArgumentError
 from ._estimates import Estimate, ask_estimate, estimate_of
 from ._format import FormatLike, format_id, format_name
 from ._library import ask, ask_list, ask_value, call, integer, struct
 from ._results import expect, result, word
+
+_FLAGS = _abi.TileFlag
+_BUFFERS = {"stages": 0, "triton": _FLAGS.TRITON, "triton_least": _FLAGS.TRITON_LEAST}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,14 +64,18 @@ class Tile:
     load_bytes: tuple[int, int] = (16, 16)  #: that a lane loads of A and of B at once
     registers: int | None = None  #: where a compiler has said
     shared_bytes: int | None = None
+    buffers: str = "stages"  #: one a stage; or as many as "triton" usually takes, or as "triton_least" it can
 
     def _struct(self) -> _abi.Tile:
+        if not isinstance(self.buffers, str) or self.buffers not in _BUFFERS:
+            raise ArgumentError(f"buffers is {self.buffers!r}; it must be one of {', '.join(_BUFFERS)}")
+        unstaged = _FLAGS.A_UNSTAGED * (not self.stage_a) | _FLAGS.B_UNSTAGED * (not self.stage_b)
         counts = {name: getattr(self, name) for name in ("m", "n", "k", "warps", "stages", "splits", "group_rows")}
         return struct(
             _abi.Tile,
             **_problems.positive(**counts, cluster_blocks=self.cluster),
             **_problems.positive(a_load_bytes=self.load_bytes[0], b_load_bytes=self.load_bytes[1]),
-            flags=_abi.TileFlag.A_UNSTAGED * (not self.stage_a) | _abi.TileFlag.B_UNSTAGED * (not self.stage_b),
+            flags=unstaged | _BUFFERS[self.buffers],
             registers=self.registers,
             shared_bytes=self.shared_bytes,
         )
