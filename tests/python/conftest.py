@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch):
     monkeypatch.delenv("GPUPERF_DEVICE_PATH", raising=False)
+    for visible in ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"):  # or a local GPU would be the default device
+        monkeypatch.setenv(visible, "-1")
     monkeypatch.chdir(ROOT)
 
 

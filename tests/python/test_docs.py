@@ -21,6 +21,8 @@ def blocks(language):
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python_examples_run(code):
+    for module in re.findall(r"^(?:import|from) (triton|kernel_tuner)\b", code, re.MULTILINE):
+        pytest.importorskip(module)
     exec(code, {})
 
 

@@ -33,10 +33,12 @@ from ._errors import (
 from ._estimates import Estimate, all_reduce, attention, collective, convolution, elementwise, gemm, transfer
 from ._format import Format, formats
 from ._kernel import Kernel, parse_kernels, pick_kernel, read_kernels
+from ._kernel_tuner import kernel_tuner_restriction
 from ._kv import KvSlots, kv_slots, kv_sweep
 from ._layout import FoundLayout, Layout, find_layouts
 from ._library import VERSION as __version__
 from ._library import library_version
+from ._local import local_device
 from ._occupancy import (
     UNLIMITED,
     BlockSize,
@@ -57,6 +59,8 @@ from ._occupancy import (
 from ._pattern import Pattern
 from ._results import Advice, quantity
 from ._timing import Roofline, roofline
+from ._triton_kernel import TritonKernel, triton_kernel
+from ._triton_pruner import triton_pruner
 from ._tuning import Attention, Gemm, Instruction, RankedTile, Tile, Waste, instructions
 from ._workload import Use, Workload, kernel_time
 
@@ -100,6 +104,7 @@ __all__ = [
     "RankedTile",
     "Roofline",
     "Tile",
+    "TritonKernel",
     "UnsupportedError",
     "Use",
     "Vector",
@@ -128,10 +133,12 @@ __all__ = [
     "instructions",
     "issue_cycles",
     "kernel_time",
+    "kernel_tuner_restriction",
     "kv_slots",
     "kv_sweep",
     "latency_cover",
     "library_version",
+    "local_device",
     "occupancy",
     "occupancy_across",
     "occupancy_many",
@@ -144,6 +151,8 @@ __all__ = [
     "roofline",
     "sectors_many",
     "transfer",
+    "triton_kernel",
+    "triton_pruner",
     "vector_width",
     "wavefronts_many",
 ]

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from .._device import Catalog, Device
-from .._errors import ArgumentError, Error, FileError, LimitError
+from .._errors import ArgumentError, Error, FileError, LimitError, NotFoundError
+from .._local import local_device
 from .._results import quantity
 
 LARGEST_INPUT_BYTES = 512 << 20
@@ -81,7 +82,7 @@ def add_device_arguments(parser: argparse.ArgumentParser, *, flag: bool = True) 
             "--device",
             action="append",
             default=[],
-            help='a name or a YAML file; several, with commas or repeated; or "all"',
+            help='a name or a YAML file; several, with commas or repeated; or "all". Default: the local GPU',
         )
     parser.add_argument("--device-file", action="append", default=[], metavar="FILE", help="add or override devices")
     parser.add_argument(
@@ -109,10 +110,19 @@ def with_changes(gpu: Device, changes: Iterable[str]) -> Device:
     return gpu
 
 
+def _local(catalog: Catalog) -> Device:
+    try:
+        gpu = local_device(catalog=catalog)
+    except NotFoundError as error:
+        raise ArgumentError(f'name a device, as in "-d h100" ("gpuperf devices" lists them): {error}') from None
+    print(f"gpuperf: no device was named, so this is for the local {gpu.id}", file=sys.stderr)
+    return gpu
+
+
 def open_devices(
     arguments: argparse.Namespace, names: Iterable[str] | None = None, *, needs: str = "sm.count"
 ) -> list[Device]:
-    """The name "all" stands for every device that states the fact `needs`."""
+    """The name "all" stands for every device that states the fact `needs`, and no name for the local GPU."""
     catalog = catalog_of(arguments)
     given = arguments.device if names is None else names
     opened = []
@@ -121,7 +131,7 @@ def open_devices(
             [gpu for gpu in map(catalog.open, catalog.ids) if needs in gpu] if name == "all" else [catalog.open(name)]
         )
     if not opened:
-        raise ArgumentError('name a device, as in "-d h100"; "gpuperf devices" lists them')
+        opened = [_local(catalog)]
     return [with_changes(gpu, arguments.set) for gpu in opened]
 
 
