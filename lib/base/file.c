@@ -5,6 +5,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+#endif
 
 enum { READ_STEP = 1 << 16 };
 
@@ -41,6 +45,9 @@ static gpuperf_status read_stream(FILE *file, const char *path, size_t limit_byt
                                   gpuperf_error *error)
 {
     for (size_t got = READ_STEP; got == READ_STEP;) {
+        /* One byte tells whether a stream goes past the limit, without doubling the buffer for it. */
+        if (content->count >= limit_bytes)
+            return gpuperf_priv_check_input_size(path, content->count + (fgetc(file) != EOF), limit_bytes, error);
         if (!ARRAY_RESERVE(*content, content->count + READ_STEP))
             return FAIL_MEMORY(error);
         got = fread(content->items + content->count, 1, READ_STEP, file);
@@ -59,15 +66,31 @@ static gpuperf_status read_stream(FILE *file, const char *path, size_t limit_byt
     return GPUPERF_OK;
 }
 
+/* Where the mode can say so, the file is not inherited by a child that another thread starts meanwhile. */
+static FILE *open_to_read(const char *path)
+{
+#if defined(_WIN32)
+    /* fopen() would take the UTF-8 for text in the system's code page. */
+    int length = MultiByteToWideChar(CP_UTF8, 0, path, -1, NULL, 0);
+    wchar_t *wide = length > 0 ? calloc((size_t)length, sizeof *wide) : NULL;
+    FILE *file = wide && MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, length) ? _wfopen(wide, L"rbN") : NULL;
+    int number = wide ? errno : ENOMEM;
+    DWORD kind = wide && !file ? GetFileAttributesW(wide) : INVALID_FILE_ATTRIBUTES;
+    free(wide);
+    errno = kind != INVALID_FILE_ATTRIBUTES && kind & FILE_ATTRIBUTE_DIRECTORY ? EISDIR : number;
+    return file;
+#elif defined(__linux__)
+    return fopen(path, "rbe");
+#else
+    return fopen(path, "rb");
+#endif
+}
+
 gpuperf_status gpuperf_priv_file_read(const char *path, size_t limit_bytes, char **data, size_t *bytes,
                                       gpuperf_error *error)
 {
     REQUIRE(path);
-#ifdef __linux__
-    FILE *file = fopen(path, "rbe"); /* not inherited by a child that another thread starts meanwhile */
-#else
-    FILE *file = fopen(path, "rb");
-#endif
+    FILE *file = open_to_read(path);
     if (!file)
         return fail_io(path, errno, error);
     byte_array content = {0};

@@ -92,15 +92,29 @@ static gpuperf_status read_based_on(const struct walk *walk, const struct node *
 static gpuperf_status read_unverified(const struct walk *walk, const struct node *value, struct entry *entry)
 {
     if (list_length(value) > MAX_LIST_ITEMS)
-        return FAIL_NODE(walk->error, walk->source, value, "unverified: more than %d items", MAX_LIST_ITEMS);
+        return FAIL_AT(walk->error, GPUPERF_ERROR_LIMIT, node_place(walk->source, value),
+                       "unverified: more than %d items", MAX_LIST_ITEMS);
+    fact_id facts[FACT_COUNT];
+    uint8_t marked_by[FACT_COUNT] = {0}; /* the length of the shortest name, and so the widest group, that covers it */
+    size_t count = 0;
     for (size_t i = 0; i < list_length(value); i++) {
         const struct node *item = list_item(value, i);
-        if (gpuperf_priv_key_next_under(item->text, 0) == NO_FACT)
+        fact_id fact = gpuperf_priv_key_next_under(item->text, 0);
+        if (fact == NO_FACT)
             return FAIL_NODE(walk->error, walk->source, item, "unverified: \"%.80s\" is not a key%s", item->text,
                              gpuperf_priv_key_suggest(item->text).hint);
+        uint8_t length = (uint8_t)strlen(item->text);
+        if (marked_by[fact] && marked_by[fact] <= length)
+            continue;
+        for (; fact != NO_FACT; fact = gpuperf_priv_key_next_under(item->text, fact + 1)) {
+            if (!marked_by[fact])
+                facts[count++] = fact;
+            marked_by[fact] = length;
+        }
     }
-    entry->unverified = value;
-    return GPUPERF_OK;
+    entry->unverified_count = count;
+    entry->unverified = gpuperf_priv_arena_copy(walk->arena, facts, count * sizeof facts[0]);
+    return entry->unverified ? GPUPERF_OK : FAIL_MEMORY(walk->error);
 }
 
 /* Constants that were fitted to another model mean nothing to this one, and need not even have its names. */
@@ -163,8 +177,8 @@ gpuperf_status gpuperf_priv_check_id(const char *id, struct place place, gpuperf
     text_append(&text, id);
     gpuperf_priv_make_printable(printable);
     if (!*id || !same_text(id, printable))
-        return FAIL_AT(error, GPUPERF_ERROR_PARSE, place, "a device's id must be 1 to %d bytes of printable text",
-                       MAX_ID_BYTES);
+        return FAIL_AT(error, text.length > MAX_ID_BYTES ? GPUPERF_ERROR_LIMIT : GPUPERF_ERROR_PARSE, place,
+                       "a device's id must be 1 to %d bytes of printable text", MAX_ID_BYTES);
     return GPUPERF_OK;
 }
 

@@ -11,6 +11,7 @@ enum {
     MAX_ID_BYTES = 96,
     MAX_LIST_ITEMS = 1024,
     MAX_TEXT_BYTES = 4096,
+    MAX_DEVICE_TEXT_BYTES = 64 << 10, /* of all its texts and lists, which each heir copies */
     MAX_INHERITANCE_DEPTH = 32,
 };
 
@@ -43,7 +44,8 @@ struct entry {
     struct place based_on_place;
     const struct assignment *assignments;
     size_t assignment_count;
-    const struct node *unverified; /* checked names of facts or groups; may be NULL */
+    const fact_id *unverified; /* each once, with the groups expanded */
+    size_t unverified_count;
 };
 
 typedef ARRAY_OF(struct entry) entry_list;

@@ -70,26 +70,30 @@ static gpuperf_status apply_entry(gpuperf_device *device, const struct entry *en
         else
             device->facts[assignment->fact] = assignment->value;
     }
-    for (size_t i = 0; i < list_length(entry->unverified); i++) {
-        const char *name = list_item(entry->unverified, i)->text;
-        for (fact_id fact = 0; (fact = gpuperf_priv_key_next_under(name, fact)) != NO_FACT; fact++)
-            device->facts[fact].unverified = fact_known(device, fact);
-    }
+    for (size_t i = 0; i < entry->unverified_count; i++)
+        device->facts[entry->unverified[i]].unverified = fact_known(device, entry->unverified[i]);
     return GPUPERF_OK;
 }
 
-static bool own_items(struct arena *arena, bool holds_numbers, struct fact *fact)
+/* Each item counts as its text, if it has one, and 8 bytes. */
+static gpuperf_status own_items(struct arena *arena, bool holds_numbers, struct fact *fact, size_t *owned_bytes,
+                                gpuperf_error *error)
 {
     void *items =
         gpuperf_priv_arena_copy(arena, fact->items, fact->count * (holds_numbers ? sizeof(double) : sizeof(char *)));
+    if (!items)
+        return FAIL_MEMORY(error);
     fact->items = items;
-    for (size_t i = 0; items && !holds_numbers && i < fact->count; i++) {
-        const char **text = (const char **)items + i;
-        *text = gpuperf_priv_arena_copy(arena, *text, strlen(*text));
-        if (!*text)
-            return false;
+    for (size_t i = 0; i < fact->count; i++) {
+        const char **text = holds_numbers ? NULL : (const char **)items + i;
+        size_t length = text ? strlen(*text) : 0;
+        if ((*owned_bytes += 8 + length) > MAX_DEVICE_TEXT_BYTES)
+            return FAIL(error, GPUPERF_ERROR_LIMIT, "its texts and lists, with the inherited ones, are over %d KiB",
+                        MAX_DEVICE_TEXT_BYTES >> 10);
+        if (text && !(*text = gpuperf_priv_arena_copy(arena, *text, length)))
+            return FAIL_MEMORY(error);
     }
-    return items != NULL;
+    return GPUPERF_OK;
 }
 
 /* A value that followed another may have left its range. */
@@ -110,10 +114,11 @@ static gpuperf_status fill_device(gpuperf_device *device, const struct entry *li
 {
     for (size_t i = 0; i < count; i++)
         TRY(apply_entry(device, &lineage[i], error));
+    size_t owned_bytes = 0;
     for (fact_id fact = 0; fact < FACT_COUNT; fact++) {
-        if (device->facts[fact].items &&
-            !own_items(&device->arena, gpuperf_priv_key_of(fact)->type == GPUPERF_FACT_INTEGERS, &device->facts[fact]))
-            return FAIL_MEMORY(error);
+        if (device->facts[fact].items)
+            TRY(own_items(&device->arena, gpuperf_priv_key_of(fact)->type == GPUPERF_FACT_INTEGERS,
+                          &device->facts[fact], &owned_bytes, error));
     }
     device->cpu = cpu_level();
     TRY(check_followers(device, error));

@@ -20,6 +20,7 @@ enum {
     FORMAT_BYTE = 2,
     FORMAT_PAYLOAD = 4,
     LONGEST_NAME = 1 << 16,
+    MOST_NAME_SHARING = 8, /* a linker may store a kernel's name once for its symbol and all its sections */
 };
 
 /* The names are those that cuobjdump -elf prints, without EIATTR_. */
@@ -55,6 +56,9 @@ struct cubin {
     gpuperf_kernel_info *by_symbol; /* `name` is set for kernels */
     size_t symbol_count;
     struct names kernels;
+    /* Read so far. Headers may all point at the same bytes, which would make the work grow with the file's square. */
+    size_t name_bytes;
+    size_t attribute_bytes;
 };
 
 static uint64_t little_endian(const uint8_t *data, size_t bytes)
@@ -82,12 +86,16 @@ static gpuperf_status section_content(const struct cubin *cubin, uint64_t index,
     return GPUPERF_OK;
 }
 
-static gpuperf_status string_at(const struct cubin *cubin, struct span table, uint64_t offset, const char **text)
+static gpuperf_status string_at(struct cubin *cubin, struct span table, uint64_t offset, const char **text)
 {
-    if (offset >= table.bytes ||
-        !memchr(table.data + offset, '\0', (size_t)min_u64(table.bytes - offset, LONGEST_NAME)))
-        return fail_damaged(cubin, "a name does not end");
+    size_t room = offset < table.bytes ? (size_t)min_u64(table.bytes - offset, LONGEST_NAME + 1) : 0;
+    if (!room || !memchr(table.data + offset, '\0', room))
+        return room > LONGEST_NAME ? FAIL_AT(cubin->reader->error, GPUPERF_ERROR_LIMIT, cubin->reader->place,
+                                             "a name is longer than %d bytes", LONGEST_NAME)
+                                   : fail_damaged(cubin, "a name does not end");
     *text = (const char *)table.data + offset;
+    if ((cubin->name_bytes += strlen(*text)) / MOST_NAME_SHARING > cubin->file.bytes)
+        return fail_damaged(cubin, "names overlap");
     return GPUPERF_OK;
 }
 
@@ -150,7 +158,7 @@ static gpuperf_kernel_info *kernel_of(const struct cubin *cubin, const char *sec
     return symbol == NO_INDEX ? NULL : &cubin->by_symbol[symbol];
 }
 
-static gpuperf_status read_section(struct cubin *cubin, size_t index, size_t *attribute_bytes)
+static gpuperf_status read_section(struct cubin *cubin, size_t index)
 {
     const uint8_t *header = cubin->sections + index * SECTION_BYTES;
     const char *name = "";
@@ -167,7 +175,7 @@ static gpuperf_status read_section(struct cubin *cubin, size_t index, size_t *at
         return GPUPERF_OK;
     struct span rest;
     TRY(section_content(cubin, index, &rest));
-    if ((*attribute_bytes += rest.bytes) > cubin->file.bytes)
+    if ((cubin->attribute_bytes += rest.bytes) > cubin->file.bytes)
         return fail_damaged(cubin, "sections overlap");
     while (rest.bytes) {
         struct record record;
@@ -195,14 +203,12 @@ static gpuperf_status read_symbols(struct cubin *cubin)
     cubin->by_symbol = calloc(cubin->symbol_count + 1, sizeof *cubin->by_symbol);
     if (!cubin->by_symbol)
         return FAIL_MEMORY(cubin->reader->error);
-    for (size_t i = 0, name_bytes = 0; i < cubin->symbol_count; i++) {
+    for (size_t i = 0; i < cubin->symbol_count; i++) {
         const uint8_t *symbol = symbols.data + i * SYMBOL_BYTES;
         gpuperf_kernel_info *info = &cubin->by_symbol[i];
         if ((symbol[4] & 0xf) != SYMBOL_FUNCTION || !(symbol[5] & SYMBOL_IS_ENTRY) || !little_endian(symbol + 6, 2))
             continue;
         TRY(string_at(cubin, names, little_endian(symbol, 4), &info->name));
-        if ((name_bytes += strlen(info->name)) > cubin->file.bytes)
-            return fail_damaged(cubin, "names overlap");
         if (!gpuperf_priv_names_set(&cubin->kernels, info->name, strlen(info->name), (uint32_t)i))
             return FAIL_MEMORY(cubin->reader->error);
     }
@@ -259,8 +265,8 @@ static gpuperf_status read_all(struct cubin *cubin)
 {
     TRY(read_header(cubin));
     TRY(read_symbols(cubin));
-    for (size_t i = 0, attribute_bytes = 0; i < cubin->section_count; i++)
-        TRY(read_section(cubin, i, &attribute_bytes));
+    for (size_t i = 0; i < cubin->section_count; i++)
+        TRY(read_section(cubin, i));
     for (gpuperf_kernel_info *info = cubin->by_symbol; info < cubin->by_symbol + cubin->symbol_count; info++) {
         if (!info->name)
             continue;

@@ -19,7 +19,8 @@ gpuperf_status gpuperf_priv_reader_add(struct reader *reader, const gpuperf_kern
         return FAIL_AT(reader->error, GPUPERF_ERROR_LIMIT, reader->place, "more than %d kernels", MAX_KERNELS_PER_FILE);
     const char *arch = info->arch ? info->arch : reader->given_arch;
     if (strlen(arch) > LONGEST_TARGET)
-        return FAIL_READ(reader, "\"%.40s...\" is not the name of a target", arch);
+        return FAIL_AT(reader->error, GPUPERF_ERROR_LIMIT, reader->place,
+                       "the target \"%.40s...\" is longer than %d bytes", arch, LONGEST_TARGET);
     gpuperf_kernel_info kept = *info;
     kept.size = sizeof kept;
     kept.name = gpuperf_priv_arena_copy(&list->arena, info->name, strlen(info->name));

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "kernel/kernel.h"
 
-enum { MAX_COMPILER_OUTPUT_BYTES = 512 << 20, MAX_KERNELS_PER_FILE = 1000000 };
+enum { MAX_COMPILER_OUTPUT_BYTES = 256 << 20, MAX_KERNELS_PER_FILE = 1000000 };
 
 struct gpuperf_kernel_list {
     ARRAY_OF(gpuperf_kernel_info) kernels;

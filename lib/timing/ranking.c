@@ -34,7 +34,7 @@ static gpuperf_status rank(const struct tiled *problem, const gpuperf_ranking *r
     TRY(check_flags(in.reserved, 0, "ranking->reserved", error));
     if (in.count && !(in.tiles && in.costs))
         return FAIL_ARGUMENT(error, "ranking->%s is NULL", in.tiles ? "costs" : "tiles");
-    if (in.count && in.cost_stride < offsetof(gpuperf_tile_cost, seconds) + sizeof(double))
+    if (in.count && in.best && in.cost_stride < offsetof(gpuperf_tile_cost, seconds) + sizeof(double))
         return FAIL_ARGUMENT(error, "cost_stride is %" PRIu32 ", which cannot hold a cost", in.cost_stride);
     in.best_capacity = in.best ? in.best_capacity : 0;
     for (uint32_t i = 0; i < in.count; i++) {

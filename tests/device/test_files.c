@@ -156,6 +156,41 @@ TEST(huge_deep_and_exploding_files_are_refused)
     gpuperf_catalog_free(catalog);
 }
 
+TEST(unverified_groups_may_repeat_and_overlap_in_any_order)
+{
+    const gpuperf_device *device = derived("h100", "unverified: [sm.count, sm, sm, sm.count, banks.load_4, banks]");
+    static const char *const MARKED[] = {"sm.count", "sm.max_warps", "banks.load_4.count", "banks.store_16.count"};
+    gpuperf_fact fact = GPUPERF_FACT_INIT;
+    for (size_t i = 0; i < LENGTH(MARKED); i++) {
+        OK(gpuperf_device_fact(device, MARKED[i], &fact, ERR));
+        ck_assert_uint_eq(fact.caveats, GPUPERF_CAVEAT_UNVERIFIED);
+    }
+    OK(gpuperf_device_fact(device, "block.max_threads", &fact, ERR));
+    ck_assert_uint_eq(fact.caveats, 0);
+}
+
+TEST(a_path_is_utf8)
+{
+    static const char PATH[] = "ger\xc3\xa4t.yaml";
+#ifdef _WIN32
+    static const wchar_t WIDE_PATH[] = L"ger\u00e4t.yaml";
+    FILE *file = _wfopen(WIDE_PATH, L"w");
+#else
+    FILE *file = fopen(PATH, "w");
+#endif
+    ck_assert(file && fputs(LAB, file) >= 0 && fclose(file) == 0);
+    gpuperf_device *device;
+    gpuperf_status status = gpuperf_device_load(NULL, PATH, NULL, &device, ERR);
+#ifdef _WIN32
+    ck_assert_int_eq(_wremove(WIDE_PATH), 0);
+#else
+    ck_assert_int_eq(remove(PATH), 0);
+#endif
+    OK(status);
+    NEAR(number_of(device, "sm.count"), 108, 0);
+    gpuperf_device_free(device);
+}
+
 TEST(a_file_of_several_devices_needs_a_name)
 {
     static const char TEXT[] = LAB "  other: {based_on: t4}\n";

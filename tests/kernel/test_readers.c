@@ -1,6 +1,7 @@
 /* Expected values are those of tests/data/samples.cu and amd.cl, and what ptxas and clang printed for them. */
 #include "support/support.h"
 
+#include "support/cubin.h"
 #include "support/random.h"
 
 static const char SPILLING[] = "_ZN4demo8spillingILi64EEEvPfi";
@@ -155,6 +156,17 @@ TEST(a_cubin_cut_anywhere_is_an_error)
     const char *data = data_file("abi8-sm_90a.cubin", &bytes);
     for (size_t kept = 4; kept < bytes; kept += 7)
         FAILS(parse(data, kept, NULL, &count), PARSE, "cut short");
+}
+
+TEST(a_cubin_whose_sections_all_share_one_long_name_is_refused)
+{
+    size_t bytes, count;
+    uint8_t *cubin = cubin_with_name(60000, 5, &bytes);
+    OK(parse(cubin, bytes, NULL, &count));
+    free(cubin);
+    cubin = cubin_with_name(60000, 60000, &bytes);
+    FAILS(parse(cubin, bytes, NULL, &count), PARSE, "names overlap");
+    free(cubin);
 }
 
 TEST(damaged_output_gives_kernels_or_a_message)
