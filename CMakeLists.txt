@@ -9,8 +9,10 @@ project(gpuperf VERSION ${version_MAJOR}.${version_MINOR}.${version_PATCH} LANGU
   DESCRIPTION "How a GPU kernel or an LLM batch will behave, with no GPU present")
 
 option(GPUPERF_BUILD_TESTS "Build the tests (needs Check)" OFF)
+option(GPUPERF_BUILD_FUZZERS "With the tests, build the libFuzzer programs (needs Clang)" OFF)
 option(GPUPERF_BUILD_EXAMPLES "Build the examples" OFF)
 option(GPUPERF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(GPUPERF_STATIC_YAML "Link libyaml into the shared library, where it has an archive" ${SKBUILD})
 option(GPUPERF_WERROR "Treat warnings as errors" OFF)
 option(GPUPERF_INSTALL "Install the library" ${PROJECT_IS_TOP_LEVEL})
 
@@ -19,12 +21,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(GNUInstallDirs)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(GPUPERF_YAML IMPORTED_TARGET GLOBAL yaml-0.1)
-if(NOT GPUPERF_YAML_FOUND)
-  message(FATAL_ERROR "libyaml's headers are missing. Install libyaml-dev (Debian, Ubuntu), libyaml-devel (Fedora) "
-                      "or libyaml (Homebrew, Arch).")
-endif()
+include(cmake/yaml.cmake)
 
 # The language and the warnings of all the project's own C.
 function(gpuperf_strict target)
@@ -38,6 +35,9 @@ add_subdirectory(lib)
 if(SKBUILD)
   # A wheel cannot hold links, so it gets the shared library once, under a plain name.
   install(FILES $<TARGET_FILE:gpuperf> DESTINATION gpuperf RENAME libgpuperf${CMAKE_SHARED_LIBRARY_SUFFIX})
+  if(gpuperf_yaml_notice)
+    install(FILES ${gpuperf_yaml_notice} DESTINATION ${SKBUILD_METADATA_DIR}/licenses RENAME LICENSE.libyaml)
+  endif()
 elseif(GPUPERF_INSTALL)
   include(cmake/install.cmake)
 endif()

@@ -16,3 +16,7 @@ foreach(source IN LISTS sources)
     target_include_directories(bench_${name} SYSTEM PRIVATE ${GPUPERF_CUDA_INCLUDE_DIR})
   endif()
 endforeach()
+
+file(GLOB limit_cases CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/limits/*.c)
+list(FILTER limit_cases EXCLUDE REGEX "/test_[^/]*$")
+target_sources(bench_limits PRIVATE ${limit_cases})

@@ -46,3 +46,11 @@ install_package() {
     "$venv/bin/pip" install --quiet --disable-pip-version-check "$root${1:+[$1]}" >&2 </dev/null
     touch "$stamp" "$venv/installed-plain"
 }
+
+# Locales with a decimal comma, kept out of the system's own folder. Without their sources, the tests skip.
+make_locales() {
+    mkdir -p "$root/build/locale"
+    for name in de_DE.UTF-8 tr_TR.ISO-8859-9; do
+        [[ -e $root/build/locale/$name ]] || localedef -i "${name%.*}" -f "${name#*.}" "$root/build/locale/$name" 2>/dev/null || true
+    done
+}

@@ -1,29 +1,51 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+find_package(Threads REQUIRED)
+
+# Tests link the static library, so that they can reach each processor's path as well as the public calls.
+add_library(test_settings INTERFACE)
+target_link_libraries(test_settings INTERFACE gpuperf::static m)
+target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib)
+target_compile_definitions(test_settings INTERFACE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+  _POSIX_C_SOURCE=200809L)
+target_compile_options(test_settings INTERFACE
+  $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-gnu-zero-variadic-macro-arguments>)
 
 add_library(test_support STATIC support/allocations.c support/support.c)
 gpuperf_strict(test_support)
-# The suites link the static library, so that they can reach each processor's path as well as the public calls.
-target_link_libraries(test_support PUBLIC gpuperf::static PkgConfig::CHECK m)
-target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib)
-target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data" _POSIX_C_SOURCE=200809L)
-target_compile_options(test_support PUBLIC $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-gnu-zero-variadic-macro-arguments>)
+target_link_libraries(test_support PUBLIC test_settings PkgConfig::CHECK)
 if(NOT APPLE)
-  target_link_options(test_support PUBLIC LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free
-    LINKER:--undefined=__wrap_malloc)
+  foreach(function malloc calloc realloc strdup free yaml_parser_parse)
+    target_link_options(test_support PUBLIC LINKER:--wrap=${function})
+  endforeach()
+  target_link_options(test_support PUBLIC LINKER:--undefined=__wrap_malloc)
   target_compile_definitions(test_support PUBLIC HAVE_WRAPPED_ALLOCATOR)
+  if(GPUPERF_YAML_ARCHIVE)
+    # Whole, so that it wins over the shared libyaml wherever that comes in the command.
+    target_link_options(test_support PUBLIC LINKER:--whole-archive,${GPUPERF_YAML_ARCHIVE},--no-whole-archive)
+    target_compile_definitions(test_support PRIVATE HAVE_STATIC_YAML)
+  endif()
 endif()
 if(GPUPERF_CUDA_INCLUDE_DIR)
   target_include_directories(test_support SYSTEM PUBLIC ${GPUPERF_CUDA_INCLUDE_DIR})
   target_compile_definitions(test_support PUBLIC HAVE_CUDA_OCCUPANCY)
 endif()
 
-# One program for each module of lib/.
-file(GLOB modules RELATIVE ${PROJECT_SOURCE_DIR}/lib LIST_DIRECTORIES true ${PROJECT_SOURCE_DIR}/lib/*)
-list(FILTER modules EXCLUDE REGEX "\\.")
-foreach(module IN LISTS modules)
-  file(GLOB sources CONFIGURE_DEPENDS ${module}/*.c)
-  add_executable(test_${module} ${sources} support/main.c)
-  gpuperf_strict(test_${module})
-  target_link_libraries(test_${module} PRIVATE test_support)
-  add_test(NAME ${module} COMMAND test_${module})
+file(GLOB sources CONFIGURE_DEPENDS tour/*.c)
+add_library(test_tour STATIC ${sources})
+gpuperf_strict(test_tour)
+target_link_libraries(test_tour PUBLIC test_settings)
+# A fuzzer should follow the library's branches, not the tour's.
+target_compile_options(test_tour PRIVATE $<$<BOOL:${GPUPERF_BUILD_FUZZERS}>:-fno-sanitize=fuzzer-no-link>)
+
+# One program for each module of lib/, one for what all calls owe their host, and one for the limits.
+file(GLOB suites RELATIVE ${PROJECT_SOURCE_DIR}/lib LIST_DIRECTORIES true ${PROJECT_SOURCE_DIR}/lib/*)
+list(FILTER suites EXCLUDE REGEX "\\.")
+foreach(suite IN LISTS suites ITEMS embedding limits)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.c)
+  add_executable(test_${suite} ${sources} support/main.c)
+  gpuperf_strict(test_${suite})
+  target_link_libraries(test_${suite} PRIVATE test_tour test_support Threads::Threads)
+  add_test(NAME ${suite} COMMAND test_${suite})
 endforeach()
+
+add_subdirectory(fuzz)

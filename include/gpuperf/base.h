@@ -26,9 +26,7 @@
 #define GPUPERF_VERSION (GPUPERF_VERSION_MAJOR * 1000000 + GPUPERF_VERSION_MINOR * 1000 + GPUPERF_VERSION_PATCH)
 
 /** @cond */
-#if defined(_WIN32) && defined(GPUPERF_BUILDING_DLL)
-#define GPUPERF_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define GPUPERF_API __attribute__((visibility("default")))
 #else
 #define GPUPERF_API

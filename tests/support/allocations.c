@@ -2,6 +2,8 @@
 
 static _Thread_local struct {
     bool is_on;
+    bool is_in_libyaml;
+    bool covers_libyaml;
     size_t failing;
     struct allocations seen;
 } watch;
@@ -17,6 +19,14 @@ struct allocations stop_watching_allocations(void)
 {
     watch.is_on = false;
     return watch.seen;
+}
+
+bool watch_libyaml_too(void)
+{
+#ifdef HAVE_STATIC_YAML
+    watch.covers_libyaml = true;
+#endif
+    return watch.covers_libyaml;
 }
 
 size_t fail_each_allocation(gpuperf_status (*attempt)(void *context), void *context)
@@ -39,7 +49,7 @@ size_t fail_each_allocation(gpuperf_status (*attempt)(void *context), void *cont
 #ifdef HAVE_WRAPPED_ALLOCATOR
 static bool is_refused(void)
 {
-    return watch.is_on && ++watch.seen.asked == watch.failing;
+    return watch.is_on && (watch.covers_libyaml || !watch.is_in_libyaml) && ++watch.seen.asked == watch.failing;
 }
 
 static void *counted(void *block)
@@ -54,6 +64,15 @@ void *__real_calloc(size_t count, size_t bytes);
 void *__real_realloc(void *block, size_t bytes);
 char *__real_strdup(const char *text);
 void __real_free(void *block);
+int __real_yaml_parser_parse(void *parser, void *event);
+
+int __wrap_yaml_parser_parse(void *parser, void *event)
+{
+    watch.is_in_libyaml = true;
+    int result = __real_yaml_parser_parse(parser, event);
+    watch.is_in_libyaml = false;
+    return result;
+}
 
 void *__wrap_malloc(size_t bytes)
 {

@@ -1,6 +1,6 @@
-/* Counting allocations, and making one fail. The linker sends malloc() and its kin here, so this sees the library, the
- * test itself and, where it is linked statically, libyaml. Check allocates too: while watching, use EXPECT and OK,
- * never ck_assert, and make kept handles beforehand. Each thread has its own count. */
+/* Counting allocations, and making one fail. The linker sends malloc() and its kin here, so this sees the library and
+ * the test itself. Check allocates too: while watching, use EXPECT and OK, never ck_assert, and make kept handles
+ * beforehand. Each thread has its own count. */
 #ifndef GPUPERF_TESTS_ALLOCATIONS_H
 #define GPUPERF_TESTS_ALLOCATIONS_H
 
@@ -19,6 +19,10 @@ struct allocations stop_watching_allocations(void);
  * that it makes, and return GPUPERF_ERROR_MEMORY (reported through ERR) exactly when an allocation failed. Allocations
  * after the failed one work, so it can check that nothing was half changed. Returns how many a whole run makes. */
 size_t fail_each_allocation(gpuperf_status (*attempt)(void *context), void *context);
+
+/* libyaml's parser allocates for every token, which makes the above slow, so it is left out until a test calls this.
+ * False where libyaml is a shared library, which the linker cannot reach into. */
+bool watch_libyaml_too(void);
 
 /* Starts a test that needs the above. */
 #ifdef HAVE_WRAPPED_ALLOCATOR

@@ -1,0 +1,103 @@
+#include "embedding/tours.h"
+#include "support/allocations.h"
+
+TEST(queries_allocate_nothing)
+{
+    NEED_ALLOCATOR();
+    struct tour *tour = new_tour();
+    struct handles handles = usual_handles(tour);
+    watch_libyaml_too();
+    ALLOCATES_NOTHING(digest_of_queries(tour, &handles, (struct caller){0}));
+    expect_no_failure(tour);
+    /* Nor do those that fail. */
+    ALLOCATES_NOTHING(digest_of_queries(tour, &handles, (struct caller){.input_bytes = 8}));
+    ck_assert_uint_gt(tour->failures, 10);
+    tour_free(&handles);
+}
+
+static gpuperf_status make_every_handle(void *tour_memory)
+{
+    struct tour *tour = tour_memory;
+    struct handles handles;
+    tour_start(tour, (struct caller){0});
+    tour_make(tour, &handles);
+    tour_free(&handles);
+    last_error = tour->first_failure;
+    return last_error.status;
+}
+
+TEST(making_any_handle_survives_each_failed_allocation)
+{
+    NEED_ALLOCATOR();
+    ck_assert_uint_gt(fail_each_allocation(make_every_handle, new_tour()), 100);
+}
+
+static double sm_count(const gpuperf_catalog *catalog, const char *name)
+{
+    gpuperf_device *device;
+    OK(gpuperf_catalog_open(catalog, name, &device, ERR));
+    double count = number_of(device, "sm.count");
+    gpuperf_device_free(device);
+    return count;
+}
+
+static gpuperf_status amend_a_catalog(void *context)
+{
+    static const char FIRST[] = "gpuperf: 1\ndevices: {lab: {sm: {count: 1}}}\n";
+    static const char SECOND[] = "gpuperf: 1\ndevices: {lab: {sm: {count: 2}}, a: {}, b: {}, c: {}, d: {}, e: {}, "
+                                 "f: {}, g: {}, last: {based_on: lab}}\n";
+    size_t built_in = *(const size_t *)context;
+    gpuperf_catalog *catalog;
+    gpuperf_status status = gpuperf_catalog_create(&catalog, ERR);
+    if (status == GPUPERF_OK)
+        status = gpuperf_catalog_parse(catalog, FIRST, sizeof FIRST - 1, "first", ERR);
+    if (status == GPUPERF_OK && (status = gpuperf_catalog_parse(catalog, SECOND, sizeof SECOND - 1, "second", ERR))) {
+        EXPECT(sm_count(catalog, "lab") == 1 && !gpuperf_catalog_id(catalog, built_in + 1), "it is half changed");
+        OK(gpuperf_catalog_parse(catalog, SECOND, sizeof SECOND - 1, "second", ERR));
+        EXPECT(sm_count(catalog, "last") == 2 && gpuperf_catalog_id(catalog, built_in + 8), "a second try fails");
+    }
+    gpuperf_catalog_free(catalog);
+    return status;
+}
+
+TEST(a_catalog_that_runs_out_of_memory_is_as_it_was)
+{
+    NEED_ALLOCATOR();
+    size_t built_in = 0;
+    while (gpuperf_catalog_id(NULL, built_in))
+        built_in++;
+    ck_assert_uint_gt(fail_each_allocation(amend_a_catalog, &built_in), 20);
+}
+
+static gpuperf_status read_all_of_yamls_syntax(void *base)
+{
+    static const char CHANGES[] = "%TAG !e! tag:example,2000:\n"
+                                  "---\n"
+                                  "notes: !e!text >\n"
+                                  "  folded, and long enough that the buffer of its token has to grow\n"
+                                  "\n"
+                                  "  over several lines\n"
+                                  "aliases: &names ['single ''quoted''', \"double \\u00e9\", plain\n"
+                                  "  words, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t]\n"
+                                  "sources: *names\n"
+                                  "? memory\n"
+                                  ": <<: {bandwidth: !!str 2 TB/s}\n"
+                                  "  type: |\n"
+                                  "    literal\n"
+                                  "unverified:\n"
+                                  "  - memory\n";
+    gpuperf_device *device;
+    gpuperf_status status = gpuperf_device_derive(base, CHANGES, NULL, &device, ERR);
+    gpuperf_device_free(device);
+    return status;
+}
+
+TEST(a_failed_allocation_inside_libyaml_is_an_error_too)
+{
+    NEED_ALLOCATOR();
+    void *base = (void *)gpu("t4");
+    size_t own = fail_each_allocation(read_all_of_yamls_syntax, base);
+    if (!watch_libyaml_too())
+        SKIP("libyaml has no static library here");
+    ck_assert_uint_gt(fail_each_allocation(read_all_of_yamls_syntax, base), own + 100);
+}

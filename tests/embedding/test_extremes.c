@@ -1,0 +1,69 @@
+/* Any number in any argument or fact gets an answer or an error. The tour checks which; sanitizers check the rest. */
+#include "base/text.h"
+#include "device/device.h"
+#include "embedding/tours.h"
+#include "support/random.h"
+
+static uint64_t rounds(uint64_t usual)
+{
+    const char *factor = getenv("GPUPERF_TEST_ROUNDS");
+    return usual * (factor ? strtoull(factor, NULL, 10) : 1);
+}
+
+TEST(extreme_arguments_are_answered_or_refused)
+{
+    const gpuperf_device *devices[] = {gpu("h100"), gpu("b200"), gpu("mi300x"), gpu("rx-7900-xtx"), gpu("p4")};
+    struct tour *tour = new_tour();
+    struct handles usual = usual_handles(tour);
+    size_t failures = 0;
+    for (uint64_t seed = 1; seed <= rounds(300); seed++) {
+        struct handles wild = usual;
+        wild.device = (gpuperf_device *)devices[seed % LENGTH(devices)];
+        tour_start(tour, (struct caller){.wild_seed = seed});
+        tour_make_kernels(tour, &wild);
+        tour_make_patterns(tour, &wild);
+        tour_queries(tour, &(struct handles){usual.catalog, wild.device, usual.kernels,
+                                             wild.kernel ? wild.kernel : usual.kernel,
+                                             wild.pattern ? wild.pattern : usual.pattern});
+        failures += tour->failures;
+        tour_free(&(struct handles){.kernels = wild.kernels, .kernel = wild.kernel, .pattern = wild.pattern});
+    }
+    ck_assert_uint_gt(failures, 1000);
+    tour_free(&usual);
+}
+
+/* One end of a numeric fact's range, or something between. */
+static void print_extreme_fact(struct text *changes, const gpuperf_device *base, uint64_t *seed)
+{
+    fact_id fact;
+    const struct key *key;
+    do {
+        fact = random_in(seed, 0, random_in(seed, 0, 1) ? FACT_VECTOR_FMA : FACT_COUNT - 1);
+        key = gpuperf_priv_key_of(fact);
+    } while (!key->largest || (!fact_known(base, fact) && random_in(seed, 0, 9)));
+    double between = fmax(key->smallest, floor(key->largest / exp2(random_in(seed, 1, 12))));
+    double value = (double[]){key->smallest, key->largest, between}[random_in(seed, 0, 2)];
+    gpuperf_priv_text_print(changes, "%s: %.17g\n", gpuperf_priv_key_name(fact).text, value);
+}
+
+TEST(devices_with_extreme_facts_answer_or_refuse)
+{
+    const gpuperf_device *bases[] = {gpu("h100"), gpu("b200"), gpu("mi300x"), gpu("rx-7900-xtx"), gpu("p4")};
+    struct tour *tour = new_tour();
+    struct handles usual = usual_handles(tour), handles = usual;
+    uint64_t seed = 1, accepted = 0;
+    for (uint64_t round = 0; round < rounds(300); round++) {
+        char changes[2000];
+        struct text text = text_over(changes, sizeof changes);
+        const gpuperf_device *base = bases[round % LENGTH(bases)];
+        for (uint32_t count = random_in(&seed, 1, 8); count > 0; count--)
+            print_extreme_fact(&text, base, &seed);
+        if (gpuperf_device_derive(base, changes, NULL, &handles.device, NULL) != GPUPERF_OK)
+            continue;
+        digest_of_queries(tour, &handles, (struct caller){.wild_seed = round % 2 ? round : 0});
+        gpuperf_device_free(handles.device);
+        accepted++;
+    }
+    ck_assert_uint_gt(accepted, 100);
+    tour_free(&usual);
+}

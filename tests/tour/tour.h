@@ -1,0 +1,106 @@
+/* A tour makes every public call, checks the conventions that all calls share, and folds the answers into a digest.
+ * Tests take it under unusual conditions and compare digests; fuzzers take it on whatever they managed to parse. */
+#ifndef GPUPERF_TESTS_TOUR_H
+#define GPUPERF_TESTS_TOUR_H
+
+#include <gpuperf/gpuperf.h>
+
+#include <stdbool.h>
+
+/* How a tour calls. Zeroed is a caller built with these headers, who asks ordinary questions. */
+struct caller {
+    size_t input_bytes;   /* it sets only this much of each input struct; 0 is all */
+    size_t output_bytes;  /* it reads only this much of each output struct; 0 is all */
+    bool is_older;        /* its structs end there too */
+    bool is_newer;        /* its structs have a tail that the library does not know */
+    size_t unknown_input; /* with `is_newer`: the input struct, counted from 1, whose tail is not zero */
+    uint64_t wild_seed;   /* if not 0, some of its numbers are extreme */
+};
+
+struct loan {
+    unsigned char *start;
+    size_t stride;
+    size_t count;
+    size_t our_size; /* 0 for memory that holds no sized struct */
+    bool is_output;
+};
+
+struct tour {
+    struct caller caller;
+    uint64_t digest;
+    size_t inputs;
+    size_t failures;
+    gpuperf_error first_failure;
+    gpuperf_error error;
+    bool holds_unknown_input;
+    /* What the current call was lent. */
+    struct loan loans[12];
+    size_t loan_count;
+    size_t used_words;
+    uint64_t memory[1 << 14];
+};
+
+/* The handles that threads may share. */
+struct handles {
+    gpuperf_catalog *catalog;
+    gpuperf_device *device;
+    gpuperf_kernel_list *kernels;
+    gpuperf_kernel *kernel;
+    gpuperf_pattern *pattern;
+};
+
+void tour_start(struct tour *tour, struct caller caller);
+
+/* Makes and frees handles in every way, and keeps one of each kind. It goes on after a failure. */
+void tour_make(struct tour *tour, struct handles *handles);
+void tour_make_kernels(struct tour *tour, struct handles *handles);
+void tour_make_patterns(struct tour *tour, struct handles *handles);
+/* The part of that which only reads `handles`, and keeps nothing. */
+void tour_make_from(struct tour *tour, const struct handles *handles);
+void tour_free(struct handles *handles);
+
+/* None of these may allocate. The first takes all the others. */
+void tour_queries(struct tour *tour, const struct handles *handles);
+void tour_device(struct tour *tour, const gpuperf_device *device);
+void tour_occupancy(struct tour *tour, const gpuperf_device *device, const gpuperf_kernel *kernel);
+void tour_pattern(struct tour *tour, const gpuperf_device *device, const gpuperf_pattern *pattern);
+void tour_layouts(struct tour *tour, const gpuperf_device *device, const gpuperf_pattern *pattern);
+void tour_timing(struct tour *tour, const struct handles *handles);
+
+/* Prints the broken rule and aborts, which Check and libFuzzer both report. */
+_Noreturn void tour_abort(const char *rule, const char *where);
+#define INSIST(condition) ((condition) ? (void)0 : tour_abort(#condition, __func__))
+
+/* The rest is for writing the calls, in a function that has `tour`. Loans last until the next call starts. */
+size_t tour_stride(const struct tour *tour, size_t our_size, bool is_output);
+const void *tour_lend_input(struct tour *tour, const void *structs, size_t our_size, size_t count);
+void *tour_lend_output(struct tour *tour, size_t our_size, size_t count);
+void *tour_lend_memory(struct tour *tour, size_t bytes);
+void tour_begin_call(struct tour *tour);
+bool tour_end_call(struct tour *tour, gpuperf_status status, const char *call);
+void tour_note(struct tour *tour, const char *text);
+/* Copies an answer of the last call into a struct of this version. */
+void tour_answer(const struct tour *tour, void *answer, size_t our_size);
+void tour_check_estimate(const struct tour *tour, const char *call);
+uint64_t tour_whole(struct tour *tour, uint64_t usual);
+double tour_real(struct tour *tour, double usual);
+
+/* Calls gpuperf_<name> with the tour's error, and yields whether it succeeded. */
+#define ASK(name, ...) (tour_begin_call(tour), tour_end_call(tour, gpuperf_##name(__VA_ARGS__, &tour->error), #name))
+#define ESTIMATE(name, ...) (ASK(name, __VA_ARGS__, OUT(gpuperf_estimate)) ? tour_check_estimate(tour, #name) : (void)0)
+
+#define IN(type, ...) ((const type *)tour_lend_input(tour, &(type){__VA_ARGS__}, sizeof(type), 1))
+#define IN_LIST(array) tour_lend_input(tour, array, sizeof((array)[0]), sizeof(array) / sizeof((array)[0]))
+#define IN_STRIDE(type) tour_stride(tour, sizeof(type), false)
+#define OUT(type) OUT_ARRAY(type, 1)
+#define OUT_ARRAY(type, count) ((type *)tour_lend_output(tour, sizeof(type), count))
+#define OUT_STRIDE(type) tour_stride(tour, sizeof(type), true)
+#define OUT_NUMBERS(type, count) ((type *)tour_lend_memory(tour, sizeof(type) * (count)))
+#define OUT_LIST(type, capacity) OUT_ARRAY(type, capacity), OUT_STRIDE(type), capacity, OUT_NUMBERS(size_t, 1)
+#define OUT_TEXT(capacity) OUT_NUMBERS(char, capacity), capacity, OUT_NUMBERS(size_t, 1)
+
+/* A number that a wild caller may replace. */
+#define N(usual) tour_whole(tour, usual)
+#define R(usual) tour_real(tour, usual)
+
+#endif
