@@ -44,6 +44,16 @@ enum gpuperf_advice_code_values {
     GPUPERF_ADVICE_PARTIAL_WARP = 210,               /**< Threads; idle lanes; the warp size. */
     GPUPERF_ADVICE_TAIL_WAVE = 211,                  /**< Blocks in the last wave; blocks in a full one; efficiency. */
     GPUPERF_ADVICE_CLUSTER_OPT_IN = 212,             /**< Blocks; the portable limit. */
+    /* Why a model does not fit, and what would make it. Bytes are those of one GPU. */
+    GPUPERF_ADVICE_SHORT_OF_MEMORY =
+        500,                        /**< Bytes that lack; of the weights; of the cache needed; that may be used. */
+    GPUPERF_ADVICE_MORE_GPUS = 501, /**< GPUs; their tensor-parallel size; their pipeline stages. */
+    GPUPERF_ADVICE_NARROWER_WEIGHTS = 502, /**< Bits a weight; bytes of the weights then. */
+    GPUPERF_ADVICE_NARROWER_CACHE = 503,   /**< Sequences of the full context with an FP8 cache; those now. */
+    GPUPERF_ADVICE_SHORTER_CONTEXT = 504,  /**< Tokens that fit; those now. */
+    GPUPERF_ADVICE_LARGER_FRACTION = 505,  /**< The memory fraction that fits; that now. */
+    GPUPERF_ADVICE_REPLICATED_CACHE = 506, /**< GPUs that hold a copy of each cached token. */
+    GPUPERF_ADVICE_FEWER_BLOCKS = 507,     /**< Blocks that fit; those asked for. */
     /* What would make a memory access cheaper. */
     GPUPERF_ADVICE_PAD_ROWS = 300,     /**< Pitch to reach; pitch now; element bytes; wavefronts then; now; ideal. */
     GPUPERF_ADVICE_SWIZZLE = 301,      /**< B, M and S of a CuTe swizzle; element bytes; wavefronts then; now. */

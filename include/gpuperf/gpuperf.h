@@ -7,12 +7,16 @@
 #include <gpuperf/access.h>
 #include <gpuperf/advice.h>
 #include <gpuperf/base.h>
+#include <gpuperf/deployment.h>
 #include <gpuperf/device.h>
 #include <gpuperf/format.h>
 #include <gpuperf/kernel.h>
 #include <gpuperf/kv.h>
+#include <gpuperf/kv_pool.h>
 #include <gpuperf/layout.h>
+#include <gpuperf/model.h>
 #include <gpuperf/occupancy.h>
+#include <gpuperf/schedule.h>
 #include <gpuperf/tensor.h>
 #include <gpuperf/timing.h>
 #include <gpuperf/tuning.h>

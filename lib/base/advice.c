@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-/* {0} is a value as a count, {0%} as a percentage, {0.} with three digits, and {0s} is "s" unless the value is 1. */
+/* {0} is a value as a count, {0%} as a percentage, {0.} with three digits, {0G} in GiB, and {0s} is "s" unless the
+ * value is 1. */
 static const struct wording {
     gpuperf_advice_code code;
     const char *name;
@@ -70,6 +71,19 @@ static const struct wording {
     {GPUPERF_ADVICE_CLUSTER_OPT_IN, "cluster_opt_in",
      "a cluster of {0} blocks is over the portable {1}: set cudaFuncAttributeNonPortableClusterSizeAllowed"},
 
+    {GPUPERF_ADVICE_SHORT_OF_MEMORY, "short_of_memory",
+     "does not fit, by {0G} a GPU: of the {3G} that the engine may use, weights take {1G} and the cache needs {2G}"},
+    {GPUPERF_ADVICE_MORE_GPUS, "more_gpus",
+     "{0} GPUs would fit it: {1}-way tensor parallel, in {2} pipeline stage{2s}"},
+    {GPUPERF_ADVICE_NARROWER_WEIGHTS, "narrower_weights", "weights of {0} bits would fit it, in {1G} a GPU"},
+    {GPUPERF_ADVICE_NARROWER_CACHE, "narrower_cache",
+     "an FP8 cache would hold {0.} sequences of the full context (now {1.})"},
+    {GPUPERF_ADVICE_SHORTER_CONTEXT, "shorter_context", "a context of {0} tokens (now {1}) would fit"},
+    {GPUPERF_ADVICE_LARGER_FRACTION, "larger_fraction", "a memory fraction of {0.} (now {1.}) would fit"},
+    {GPUPERF_ADVICE_REPLICATED_CACHE, "replicated_cache",
+     "{0} GPUs hold a copy of each cached token; data-parallel attention or pipeline stages would hold one"},
+    {GPUPERF_ADVICE_FEWER_BLOCKS, "fewer_blocks", "{0} blocks (now {1}) would fit"},
+
     {GPUPERF_ADVICE_PAD_ROWS, "pad_rows",
      "a row pitch of {0} elements of {2} B (now {1}) takes {3} wavefront{3s} instead of {4}"},
     {GPUPERF_ADVICE_SWIZZLE, "swizzle",
@@ -119,6 +133,9 @@ static void write_value(struct text *out, double value, char style)
         gpuperf_priv_text_print(out, "%s", value == 1 ? "" : "s");
     else if (style == '%')
         gpuperf_priv_text_print(out, "%s%%", gpuperf_priv_real_text(round(1000 * value) / 10, 6).text);
+    else if (style == 'G')
+        gpuperf_priv_text_print(out, "%s GiB",
+                                gpuperf_priv_real_text(value / 0x1p30, value < 0x1p30 * 999 ? 3 : 6).text);
     else if (style == '.' || !(value >= 0 && value < 0x1p63))
         gpuperf_priv_text_print(out, "%s", gpuperf_priv_real_text(value, 3).text);
     else

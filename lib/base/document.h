@@ -49,6 +49,10 @@ const char *gpuperf_priv_node_kind_name(const struct node *node);
 gpuperf_status gpuperf_priv_yaml_parse(const void *data, size_t bytes, const char *source, uint32_t first_line,
                                        struct arena *arena, const struct node **root, gpuperf_error *error);
 
+/* Likewise. true and false are unquoted scalars. */
+gpuperf_status gpuperf_priv_json_parse(const void *data, size_t bytes, const char *source, struct arena *arena,
+                                       const struct node **root, gpuperf_error *error);
+
 /* Builds a tree from the events of a parser, and holds it to the limits. */
 struct builder {
     struct arena *arena;

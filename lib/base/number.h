@@ -33,6 +33,14 @@ static inline struct number_text real_text(double value)
     return gpuperf_priv_real_text(value, 6);
 }
 
+static inline gpuperf_status check_size(uint64_t size, uint64_t most, const char *name, gpuperf_error *error)
+{
+    if (UNLIKELY(size - 1 >= most))
+        return FAIL(error, size ? GPUPERF_ERROR_LIMIT : GPUPERF_ERROR_ARGUMENT,
+                    "%s is %" PRIu64 "; it must be from 1 to %" PRIu64, name, size, most);
+    return GPUPERF_OK;
+}
+
 /* Amounts of work and time are bounded, so that no product or quotient of them overflows. NaN fails too. */
 static inline gpuperf_status check_amount(double value, const char *name, gpuperf_error *error)
 {

@@ -1,55 +1,9 @@
 /* The time of a library's attention. Sequences with many new tokens go to a kernel that tiles the queries (prefill),
  * and those with few to one that splits the keys (decode). A mixed batch takes the two in turn. */
-#include "timing/attention.h"
+#include "timing/attention_load.h"
 
-enum { USUAL_DIMS = 256, KEY_GRANULE = 32, MOST_DECODE_QUERIES = 16, FILL_KEYS = 1024 };
+enum { USUAL_DIMS = 256 };
 #define L2_RAMP 0.5
-
-/* Sums over the sequences that go to one kernel, for one head. */
-struct load {
-    double sequences, queries;
-    double scores;    /* pairs of a query and a key that it sees */
-    double read_keys; /* that come from memory */
-    double blocks;    /* prefill: tiles of queries; decode: tiles of MMA_ROWS rows, each times its keys */
-    double keys;      /* that all blocks walk over */
-    double longest;   /* keys of the block that has most */
-    double most_rows; /* decode: of the sequence that has most */
-};
-
-static ALWAYS_INLINE void add_prefill(const struct heads *heads, double tile_rows, double count, double q, double kv,
-                                      struct load *load)
-{
-    double tiles = ceil(q / tile_rows), reach = heads->most_keys + tile_rows - 1;
-    double last = ceil(min_real(kv, reach) / KEY_GRANULE) * KEY_GRANULE;
-    double earlier = heads->is_causal ? keys_seen(tiles - 1, kv - q + tile_rows, tile_rows, reach) : (tiles - 1) * last;
-    load->sequences += count;
-    load->queries += count * q;
-    load->scores += count * scores_of(heads, q, kv);
-    load->read_keys += count * min_real(kv, heads->most_keys + q - 1);
-    load->blocks += count * tiles;
-    load->keys += count * (earlier + last);
-    load->longest = max_real(load->longest, last);
-}
-
-/* Queries that each choose their own keys share no tile, so each runs as a sequence of its own. */
-static ALWAYS_INLINE void add_decode(const struct heads *heads, double least_keys, double count, double q, double kv,
-                                     struct load *load)
-{
-    double scores = scores_of(heads, q, kv), keys = min_real(kv, heads->most_keys + q - 1), rows = q * heads->group;
-    load->queries += count * q;
-    load->scores += count * scores;
-    if (UNLIKELY(heads->in.top_k && heads->in.top_k < kv)) {
-        load->read_keys += count * min_real(kv, scores);
-        count *= q, keys = scores / q, rows = heads->group;
-    } else {
-        load->read_keys += count * keys;
-    }
-    load->sequences += count;
-    load->blocks += count * ceil(rows / MMA_ROWS) * max_real(keys, least_keys);
-    load->keys += count * min_real(max_real(keys, least_keys), FILL_KEYS);
-    load->longest = max_real(load->longest, keys);
-    load->most_rows = max_real(load->most_rows, rows);
-}
 
 static ALWAYS_INLINE double fma_cycles_of(const gpuperf_device *device, const struct heads *heads)
 {
@@ -216,6 +170,33 @@ static ALWAYS_INLINE uint32_t subjects_of(enum subject model, enum subject narro
     return cases ? cases << narrow : 1U << model;
 }
 
+static ALWAYS_INLINE void time_loads(const gpuperf_device *device, const struct heads *tiled,
+                                     const struct load *prefill, const struct heads *split, const struct load *decode,
+                                     gpuperf_estimate *out)
+{
+    *out = (gpuperf_estimate){.flops =
+                                  2 * tiled->q_heads * (prefill->scores * tiled->dims + decode->scores * split->dims)};
+    uint32_t subjects = 0;
+    if (prefill->sequences > 0) {
+        add_prefill_time(device, tiled, &device->constants.prefill[prefill_cases(tiled)], prefill, out);
+        subjects |= subjects_of(SUBJECT_PREFILL, SUBJECT_PREFILL_NARROW, prefill_cases(tiled));
+    }
+    if (decode->sequences > 0) {
+        add_decode_time(device, split, &device->constants.decode[decode_cases(split)], decode, out);
+        subjects |= subjects_of(SUBJECT_DECODE, SUBJECT_DECODE_NARROW, decode_cases(split));
+    }
+    out->caveats = device->machine.caveats | tiled->peak.caveats | coverage(device, subjects);
+    out->floor_seconds = max_real(out->flops / (tiled->peak.flops_per_second * clock_gain_of(device)),
+                                  least_dram_seconds(&device->machine, tiled->in.cache, out->bytes));
+}
+
+void gpuperf_priv_attention_time(const gpuperf_device *device, const struct heads *tiled, const struct load *prefill,
+                                 const struct heads *split, const struct load *decode, gpuperf_estimate *out)
+{
+    time_loads(device, tiled, prefill, split, decode, out);
+    out->seconds = max_real(out->seconds, out->floor_seconds);
+}
+
 gpuperf_status gpuperf_attention_estimate(const gpuperf_device *device, const gpuperf_attention *attention,
                                           gpuperf_estimate *estimate, gpuperf_error *error)
 {
@@ -224,11 +205,8 @@ gpuperf_status gpuperf_attention_estimate(const gpuperf_device *device, const gp
     if (UNLIKELY(device->machine.sfu_lanes == 0))
         return fail_missing(device, FACT_SM_SFU_LANES, error);
     const gpuperf_attention *in = &heads.in;
-    uint32_t bare = in->flags & GPUPERF_ATTENTION_APPEND_KV ? 0 : BARE;
-    uint32_t prefill_cases = bare | (heads.q_size < 2),
-             decode_cases = bare | (format_of(in->kv_format)->storage_bits < 16);
-    const struct prefill_constants *tiled = &device->constants.prefill[prefill_cases];
-    const struct decode_constants *split = &device->constants.decode[decode_cases];
+    const struct prefill_constants *tiled = &device->constants.prefill[prefill_cases(&heads)];
+    const struct decode_constants *split = &device->constants.decode[decode_cases(&heads)];
 
     struct load prefill = {0}, decode = {0};
     uint32_t kinds = in->q_lens || in->kv_lens ? in->batch : 1;
@@ -236,29 +214,16 @@ gpuperf_status gpuperf_attention_estimate(const gpuperf_device *device, const gp
     for (uint32_t i = 0; i < kinds; i++) {
         uint32_t q_len = in->q_lens ? in->q_lens[i] : in->q_len, kv_len = in->kv_lens ? in->kv_lens[i] : in->kv_len;
         TRY(check_lengths(&heads, q_len, kv_len, error));
-        bool is_decode =
-            q_len == 1 || (q_len <= MOST_DECODE_QUERIES && q_len < kv_len) || (in->top_k && in->top_k < kv_len);
-        if (q_len && is_decode)
+        if (q_len && is_decode(&heads, q_len, kv_len))
             add_decode(&heads, split->least_keys, count, q_len, kv_len, &decode);
         else if (q_len)
             add_prefill(&heads, tiled->tile_rows, count, q_len, kv_len, &prefill);
     }
 
-    gpuperf_estimate out = {.flops = 2 * (prefill.scores + decode.scores) * heads.q_heads * heads.dims};
-    uint32_t subjects = 0;
-    if (prefill.sequences > 0) {
-        add_prefill_time(device, &heads, tiled, &prefill, &out);
-        subjects |= subjects_of(SUBJECT_PREFILL, SUBJECT_PREFILL_NARROW, prefill_cases);
-    }
-    if (decode.sequences > 0) {
-        add_decode_time(device, &heads, split, &decode, &out);
-        subjects |= subjects_of(SUBJECT_DECODE, SUBJECT_DECODE_NARROW, decode_cases);
-    }
-    out.caveats = device->machine.caveats | heads.peak.caveats | coverage(device, subjects) |
-                  (is_extrapolated(&heads, &prefill, &decode) ? GPUPERF_CAVEAT_EXTRAPOLATED : 0);
-    out.floor_seconds = max_real(out.flops / (heads.peak.flops_per_second * clock_gain_of(device)),
-                                 least_dram_seconds(&device->machine, in->cache, out.bytes));
-    wait_for_host(&out, in->launch_mode, subjects ? device->constants.gemm->host_us : 0);
+    gpuperf_estimate out;
+    time_loads(device, &heads, &prefill, &heads, &decode, &out);
+    out.caveats |= is_extrapolated(&heads, &prefill, &decode) ? GPUPERF_CAVEAT_EXTRAPOLATED : 0;
+    wait_for_host(&out, in->launch_mode, out.seconds > 0 ? device->constants.gemm->host_us : 0);
     finish(&out, prefill.sequences > 0 ? SPREADS_OF(tiled) : SPREADS_OF(split));
     return WRITE_STRUCT(estimate, out);
 }

@@ -26,14 +26,6 @@ static inline gpuperf_status check_machine(const gpuperf_device *device, gpuperf
                                                         : GPUPERF_OK;
 }
 
-static inline gpuperf_status check_size(uint64_t size, uint64_t most, const char *name, gpuperf_error *error)
-{
-    if (UNLIKELY(size - 1 >= most))
-        return FAIL(error, size ? GPUPERF_ERROR_LIMIT : GPUPERF_ERROR_ARGUMENT,
-                    "%s is %" PRIu64 "; it must be from 1 to %" PRIu64, name, size, most);
-    return GPUPERF_OK;
-}
-
 static inline double value_bytes(gpuperf_format format)
 {
     return format_bits_per_value(format_of(format)) / 8;

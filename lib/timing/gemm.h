@@ -20,6 +20,9 @@ struct product {
 gpuperf_status gpuperf_priv_product_read(const gpuperf_device *device, const gpuperf_gemm *gemm,
                                          struct product *product, gpuperf_error *error);
 
+/* The same product with another number of rows, from 1 on, which groups share at random. */
+void gpuperf_priv_product_resize(struct product *product, double rows);
+
 /* Tiles of that height down all groups of one product. */
 double gpuperf_priv_group_row_tiles(const struct product *product, double tile_rows);
 

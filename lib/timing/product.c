@@ -55,6 +55,12 @@ static bool is_extrapolated(const struct product *product)
            product->peak.accumulator == GPUPERF_FORMAT_FP16;
 }
 
+/* That get at least one of some rows which are spread at random. */
+static double groups_hit(uint64_t groups, double rows)
+{
+    return groups <= 1 ? 1 : max_real(-(double)groups * expm1(rows * log1p(-1 / (double)groups)), 1);
+}
+
 static gpuperf_status count_groups(struct product *product, gpuperf_error *error)
 {
     gpuperf_gemm *in = &product->in;
@@ -70,9 +76,7 @@ static gpuperf_status count_groups(struct product *product, gpuperf_error *error
     if (in->group_rows)
         in->m = rows;
     else
-        product->groups =
-            in->groups == 1 ? 1
-                            : max_real(-(double)in->groups * expm1((double)in->m * log1p(-1 / (double)in->groups)), 1);
+        product->groups = groups_hit(in->groups, (double)in->m);
     return GPUPERF_OK;
 }
 
@@ -90,6 +94,21 @@ double gpuperf_priv_group_row_tiles(const struct product *product, double tile_r
                     product->m / tile_rows);
 }
 
+static void count_bytes(struct product *product)
+{
+    product->a_bytes = product->batch * product->m * product->k * product->a_size;
+    product->b_bytes = product->batch * product->groups * product->n * product->k * product->b_size;
+    product->c_bytes = product->batch * product->m * product->n * product->c_size;
+}
+
+void gpuperf_priv_product_resize(struct product *product, double rows)
+{
+    product->m = rows;
+    product->groups = groups_hit(product->in.groups, rows);
+    product->flops = 2 * product->batch * product->m * product->n * product->k;
+    count_bytes(product);
+}
+
 static void size_operands(struct product *product)
 {
     enum { WEIGHT_GROUP = 128 }; /* values of an unscaled format below 8 bits that share an FP16 scale */
@@ -103,9 +122,7 @@ static void size_operands(struct product *product)
     if (in->flags & GPUPERF_GEMM_SPARSE)
         product->b_size += (gpuperf_priv_sparse_index_bits(weights) - weights->storage_bits / 2.0) / 8;
     product->c_size = value_bytes(in->output_format);
-    product->a_bytes = product->batch * product->m * product->k * product->a_size;
-    product->b_bytes = product->batch * product->groups * product->n * product->k * product->b_size;
-    product->c_bytes = product->batch * product->m * product->n * product->c_size;
+    count_bytes(product);
     uint64_t row_bits =
         in->k * format_of(in->format)->storage_bits | in->n * format_of(in->output_format)->storage_bits;
     product->misalignment = product->peak.unit == GPUPERF_UNIT_TENSOR ? 7 - lowest_bit_index(row_bits | 128) : 0;

@@ -39,6 +39,7 @@ from ._layout import FoundLayout, Layout, find_layouts
 from ._library import VERSION as __version__
 from ._library import library_version
 from ._local import local_device
+from ._model import Layer, Model
 from ._occupancy import (
     UNLIMITED,
     BlockSize,
@@ -90,9 +91,11 @@ __all__ = [
     "Lane",
     "LatencyCover",
     "LaunchOptions",
+    "Layer",
     "Layout",
     "LimitError",
     "MissingFactError",
+    "Model",
     "ModelError",
     "NotFoundError",
     "Occupancies",

@@ -71,6 +71,14 @@ class AdviceCode(IntEnum):
     PARTIAL_WARP = 210
     TAIL_WAVE = 211
     CLUSTER_OPT_IN = 212
+    SHORT_OF_MEMORY = 500
+    MORE_GPUS = 501
+    NARROWER_WEIGHTS = 502
+    NARROWER_CACHE = 503
+    SHORTER_CONTEXT = 504
+    LARGER_FRACTION = 505
+    REPLICATED_CACHE = 506
+    FEWER_BLOCKS = 507
     PAD_ROWS = 300
     SWIZZLE = 301
     XOR_LAYOUT = 302
@@ -119,6 +127,18 @@ class Dimension(IntEnum):
     SECONDS = 6
     WATTS = 7
     COUNT = 8
+
+
+class Engine(IntEnum):
+    VLLM = 0
+    SGLANG = 1
+    TRTLLM = 2
+
+
+class Switch(IntEnum):
+    DEFAULT = 0
+    ON = 1
+    OFF = 2
 
 
 class FactType(IntEnum):
@@ -188,6 +208,22 @@ class KernelFlag(IntFlag):
     CU_MODE = 8
 
 
+class KvKind(IntEnum):
+    FULL = 0
+    WINDOW = 1
+    CHUNKED = 2
+    RECURRENT = 3
+
+
+class KvPoolFlag(IntFlag):
+    PREFIX_CACHE = 1
+    WHOLE_HITS = 2
+
+
+class KvRequestFlag(IntFlag):
+    REQUEST_WHOLE_FITS = 1
+
+
 class LayoutKind(IntEnum):
     PLAIN = 0
     TMA = 1
@@ -205,6 +241,27 @@ class Toucher(IntFlag):
 class Spelling(IntEnum):
     C = 0
     CUTE = 1
+
+
+class Mixer(IntEnum):
+    ATTENTION = 0
+    LATENT = 1
+    RECURRENT = 2
+    NONE = 3
+
+
+class LayerFlag(IntFlag):
+    PLAIN_MLP = 1
+    OUTPUT_GATE = 2
+    SHARED_KV = 4
+    NO_VALUES = 8
+
+
+class ModelFlag(IntFlag):
+    TIED = 1
+    WEIGHT_ONLY = 2
+    WIDE_MIXERS = 4
+    WIDE_MLPS = 8
 
 
 class LaunchFlag(IntFlag):
@@ -231,6 +288,14 @@ class Pipe(IntEnum):
     INT32 = 3
     SFU = 4
     LOAD_STORE = 5
+
+
+class BatchLimit(IntEnum):
+    NONE = 0
+    MEMORY = 1
+    TIME = 2
+    SEQUENCES = 3
+    TOKENS = 4
 
 
 class Unit(IntEnum):
@@ -580,6 +645,138 @@ class Error(c.Structure):
     )
 
 
+class DeploymentConfig(c.Structure):
+    """gpuperf_deployment_config"""
+
+    size: int
+    engine: int
+    engine_version: int
+    prefix_cache: int
+    tp: int
+    pp: int
+    ep: int
+    dp: int
+    weight_format: int
+    kv_format: int
+    max_context: int
+    token_budget: int
+    max_sequences: int
+    block_size: int
+    kv_blocks: int
+    gpus_per_node: int
+    memory_fraction: float
+    gather_cost: float
+    network_bytes_per_second: float
+    network_latency_seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("engine", c.c_int32),
+        ("engine_version", c.c_uint32),
+        ("prefix_cache", c.c_int32),
+        ("tp", c.c_uint32),
+        ("pp", c.c_uint32),
+        ("ep", c.c_uint32),
+        ("dp", c.c_uint32),
+        ("weight_format", c.c_int32),
+        ("kv_format", c.c_int32),
+        ("max_context", c.c_uint32),
+        ("token_budget", c.c_uint32),
+        ("max_sequences", c.c_uint32),
+        ("block_size", c.c_uint32),
+        ("kv_blocks", c.c_uint32),
+        ("gpus_per_node", c.c_uint32),
+        ("memory_fraction", c.c_double),
+        ("gather_cost", c.c_double),
+        ("network_bytes_per_second", c.c_double),
+        ("network_latency_seconds", c.c_double),
+    )
+
+
+class MemoryPlan(c.Structure):
+    """gpuperf_memory_plan"""
+
+    size: int
+    fits: int
+    caveats: int
+    blocks: int
+    sequence_blocks: int
+    longest_context: int
+    total_bytes: int
+    weight_bytes: int
+    activation_bytes: int
+    overhead_bytes: int
+    kv_bytes: int
+    missing_bytes: int
+    block_bytes: int
+    kv_bytes_per_token: int
+    max_concurrency: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("fits", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("blocks", c.c_uint32),
+        ("sequence_blocks", c.c_uint32),
+        ("longest_context", c.c_uint32),
+        ("total_bytes", c.c_uint64),
+        ("weight_bytes", c.c_uint64),
+        ("activation_bytes", c.c_uint64),
+        ("overhead_bytes", c.c_uint64),
+        ("kv_bytes", c.c_uint64),
+        ("missing_bytes", c.c_uint64),
+        ("block_bytes", c.c_uint64),
+        ("kv_bytes_per_token", c.c_uint64),
+        ("max_concurrency", c.c_double),
+    )
+
+
+class Step(c.Structure):
+    """gpuperf_step"""
+
+    size: int
+    batch: int
+    new_tokens: int
+    past_tokens: int
+    new_lens: Any
+    past_lens: Any
+    corrector: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("batch", c.c_uint32),
+        ("new_tokens", c.c_uint32),
+        ("past_tokens", c.c_uint32),
+        ("new_lens", c.c_void_p),
+        ("past_lens", c.c_void_p),
+        ("corrector", c.c_void_p),
+    )
+
+
+class StepParts(c.Structure):
+    """gpuperf_step_parts"""
+
+    size: int
+    reserved: int
+    linear_seconds: float
+    expert_seconds: float
+    attention_seconds: float
+    recurrent_seconds: float
+    gather_seconds: float
+    elementwise_seconds: float
+    collective_seconds: float
+    engine_seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("linear_seconds", c.c_double),
+        ("expert_seconds", c.c_double),
+        ("attention_seconds", c.c_double),
+        ("recurrent_seconds", c.c_double),
+        ("gather_seconds", c.c_double),
+        ("elementwise_seconds", c.c_double),
+        ("collective_seconds", c.c_double),
+        ("engine_seconds", c.c_double),
+    )
+
+
 class Fact(c.Structure):
     """gpuperf_fact"""
 
@@ -756,6 +953,158 @@ class KvSlots(c.Structure):
     )
 
 
+class KvGroup(c.Structure):
+    """gpuperf_kv_group"""
+
+    size: int
+    kind: int
+    span: int
+    block_size: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("kind", c.c_int32),
+        ("span", c.c_uint32),
+        ("block_size", c.c_uint32),
+    )
+
+
+class KvPoolConfig(c.Structure):
+    """gpuperf_kv_pool_config"""
+
+    size: int
+    flags: int
+    blocks: int
+    block_size: int
+    max_sequences: int
+    max_context: int
+    group_count: int
+    group_stride: int
+    groups: Any
+    seed: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("blocks", c.c_uint32),
+        ("block_size", c.c_uint32),
+        ("max_sequences", c.c_uint32),
+        ("max_context", c.c_uint32),
+        ("group_count", c.c_uint32),
+        ("group_stride", c.c_uint32),
+        ("groups", c.c_void_p),
+        ("seed", c.c_uint64),
+    )
+
+
+class KvRequest(c.Structure):
+    """gpuperf_kv_request"""
+
+    size: int
+    flags: int
+    tokens: int
+    schedule: int
+    lookahead: int
+    hash_count: int
+    token_ids: Any
+    block_hashes: Any
+    salt: int
+    identity: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("tokens", c.c_uint32),
+        ("schedule", c.c_uint32),
+        ("lookahead", c.c_uint32),
+        ("hash_count", c.c_uint32),
+        ("token_ids", c.c_void_p),
+        ("block_hashes", c.c_void_p),
+        ("salt", c.c_uint64),
+        ("identity", c.c_uint64),
+    )
+
+
+class KvGrant(c.Structure):
+    """gpuperf_kv_grant"""
+
+    size: int
+    granted: int
+    sequence: int
+    hit_tokens: int
+    scheduled_tokens: int
+    past_tokens: int
+    copies: int
+    needed_blocks: int
+    missing_blocks: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("granted", c.c_uint32),
+        ("sequence", c.c_uint64),
+        ("hit_tokens", c.c_uint32),
+        ("scheduled_tokens", c.c_uint32),
+        ("past_tokens", c.c_uint32),
+        ("copies", c.c_uint32),
+        ("needed_blocks", c.c_uint64),
+        ("missing_blocks", c.c_uint64),
+    )
+
+
+class KvStep(c.Structure):
+    """gpuperf_kv_step"""
+
+    size: int
+    count: int
+    lookahead: int
+    reserved: int
+    sequences: Any
+    tokens: Any
+    token_ids: Any
+    slots: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("count", c.c_uint32),
+        ("lookahead", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("sequences", c.c_void_p),
+        ("tokens", c.c_void_p),
+        ("token_ids", c.c_void_p),
+        ("slots", c.c_void_p),
+    )
+
+
+class KvUsage(c.Structure):
+    """gpuperf_kv_usage"""
+
+    size: int
+    sequences: int
+    used_blocks: int
+    shared_blocks: int
+    free_blocks: int
+    cached_blocks: int
+    used_slots: int
+    shared_slots: int
+    free_slots: int
+    cached_slots: int
+    wasted_slots: int
+    prompt_tokens: int
+    hit_tokens: int
+    evicted_blocks: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("sequences", c.c_uint32),
+        ("used_blocks", c.c_uint32),
+        ("shared_blocks", c.c_uint32),
+        ("free_blocks", c.c_uint32),
+        ("cached_blocks", c.c_uint32),
+        ("used_slots", c.c_uint64),
+        ("shared_slots", c.c_uint64),
+        ("free_slots", c.c_uint64),
+        ("cached_slots", c.c_uint64),
+        ("wasted_slots", c.c_uint64),
+        ("prompt_tokens", c.c_uint64),
+        ("hit_tokens", c.c_uint64),
+        ("evicted_blocks", c.c_uint64),
+    )
+
+
 class Layout(c.Structure):
     """gpuperf_layout"""
 
@@ -833,6 +1182,125 @@ class LayoutQuery(c.Structure):
         ("repeats", c.c_void_p),
         ("kernel", c.c_void_p),
         ("launch", c.c_void_p),
+    )
+
+
+class Layer(c.Structure):
+    """gpuperf_layer"""
+
+    size: int
+    count: int
+    mixer: int
+    flags: int
+    q_heads: int
+    kv_heads: int
+    head_dim: int
+    value_dim: int
+    window: int
+    chunk: int
+    latent_dim: int
+    rope_dim: int
+    query_rank: int
+    top_k: int
+    index_heads: int
+    index_dim: int
+    input_width: int
+    output_width: int
+    state_bytes: int
+    mlp_width: int
+    experts: int
+    active_experts: int
+    expert_width: int
+    expert_dim: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("count", c.c_uint32),
+        ("mixer", c.c_int32),
+        ("flags", c.c_uint32),
+        ("q_heads", c.c_uint32),
+        ("kv_heads", c.c_uint32),
+        ("head_dim", c.c_uint32),
+        ("value_dim", c.c_uint32),
+        ("window", c.c_uint32),
+        ("chunk", c.c_uint32),
+        ("latent_dim", c.c_uint32),
+        ("rope_dim", c.c_uint32),
+        ("query_rank", c.c_uint32),
+        ("top_k", c.c_uint32),
+        ("index_heads", c.c_uint32),
+        ("index_dim", c.c_uint32),
+        ("input_width", c.c_uint32),
+        ("output_width", c.c_uint32),
+        ("state_bytes", c.c_uint32),
+        ("mlp_width", c.c_uint32),
+        ("experts", c.c_uint32),
+        ("active_experts", c.c_uint32),
+        ("expert_width", c.c_uint32),
+        ("expert_dim", c.c_uint32),
+    )
+
+
+class ModelConfig(c.Structure):
+    """gpuperf_model_config"""
+
+    size: int
+    flags: int
+    hidden: int
+    vocabulary: int
+    max_context: int
+    format: int
+    weight_format: int
+    kv_format: int
+    weight_group: int
+    reserved: int
+    layer_count: int
+    layer_stride: int
+    layers: Any
+    encoder_parameters: int
+    other_parameters: int
+    rotary_values: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("hidden", c.c_uint32),
+        ("vocabulary", c.c_uint32),
+        ("max_context", c.c_uint32),
+        ("format", c.c_int32),
+        ("weight_format", c.c_int32),
+        ("kv_format", c.c_int32),
+        ("weight_group", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("layer_count", c.c_uint32),
+        ("layer_stride", c.c_uint32),
+        ("layers", c.c_void_p),
+        ("encoder_parameters", c.c_uint64),
+        ("other_parameters", c.c_uint64),
+        ("rotary_values", c.c_uint64),
+    )
+
+
+class ModelTotals(c.Structure):
+    """gpuperf_model_totals"""
+
+    size: int
+    layers: int
+    full_layers: int
+    window_layers: int
+    chunked_layers: int
+    recurrent_layers: int
+    parameters: int
+    active_parameters: int
+    state_bytes: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("layers", c.c_uint32),
+        ("full_layers", c.c_uint32),
+        ("window_layers", c.c_uint32),
+        ("chunked_layers", c.c_uint32),
+        ("recurrent_layers", c.c_uint32),
+        ("parameters", c.c_uint64),
+        ("active_parameters", c.c_uint64),
+        ("state_bytes", c.c_uint64),
     )
 
 
@@ -1010,6 +1478,94 @@ class LatencyCover(c.Structure):
         ("bandwidth_share", c.c_double),
         ("warps_needed", c.c_double),
         ("bytes_needed_per_thread", c.c_double),
+    )
+
+
+class BatchGoal(c.Structure):
+    """gpuperf_batch_goal"""
+
+    size: int
+    new_tokens: int
+    past_tokens: int
+    reserved: int
+    step_seconds: float
+    corrector: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("new_tokens", c.c_uint32),
+        ("past_tokens", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("step_seconds", c.c_double),
+        ("corrector", c.c_void_p),
+    )
+
+
+class BatchChoice(c.Structure):
+    """gpuperf_batch_choice"""
+
+    size: int
+    batch: int
+    limit: int
+    memory_batch: int
+    step_seconds: float
+    tokens_per_second: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("batch", c.c_uint32),
+        ("limit", c.c_int32),
+        ("memory_batch", c.c_uint32),
+        ("step_seconds", c.c_double),
+        ("tokens_per_second", c.c_double),
+    )
+
+
+class Queue(c.Structure):
+    """gpuperf_queue"""
+
+    size: int
+    running: int
+    waiting: int
+    free_blocks: int
+    past_tokens: Any
+    pending_tokens: Any
+    scheduled_tokens: Any
+    pool: Any
+    corrector: Any
+    step_seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("running", c.c_uint32),
+        ("waiting", c.c_uint32),
+        ("free_blocks", c.c_uint32),
+        ("past_tokens", c.c_void_p),
+        ("pending_tokens", c.c_void_p),
+        ("scheduled_tokens", c.c_void_p),
+        ("pool", c.c_void_p),
+        ("corrector", c.c_void_p),
+        ("step_seconds", c.c_double),
+    )
+
+
+class Admission(c.Structure):
+    """gpuperf_admission"""
+
+    size: int
+    admitted: int
+    preempted: int
+    decode_tokens: int
+    prefill_tokens: int
+    limit: int
+    needed_blocks: int
+    step_seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("admitted", c.c_uint32),
+        ("preempted", c.c_uint32),
+        ("decode_tokens", c.c_uint32),
+        ("prefill_tokens", c.c_uint32),
+        ("limit", c.c_int32),
+        ("needed_blocks", c.c_uint64),
+        ("step_seconds", c.c_double),
     )
 
 
@@ -1568,6 +2124,14 @@ SIGNATURES = {
     "gpuperf_advice_describe": "status advice:void_p buffer:void_p capacity:size_t needed:void_p error:void_p",
     "gpuperf_version": "uint32",
     "gpuperf_quantity_parse": "status text:char_p dimension:int32 value:void_p error:void_p",
+    "gpuperf_deployment_create": "status device:void_p model:void_p config:void_p deployment:void_p error:void_p",
+    "gpuperf_deployment_free": "None deployment:void_p",
+    "gpuperf_deployment_describe": "status deployment:void_p config:void_p error:void_p",
+    "gpuperf_deployment_memory": "status deployment:void_p plan:void_p error:void_p",
+    "gpuperf_deployment_advise": "status deployment:void_p advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_deployment_fewest_gpus": "status deployment:void_p sequences:uint32 config:void_p error:void_p",
+    "gpuperf_deployment_pool": "status deployment:void_p config:void_p error:void_p",
+    "gpuperf_step_estimate": "status deployment:void_p step:void_p estimate:void_p parts:void_p error:void_p",
     "gpuperf_catalog_create": "status catalog:void_p error:void_p",
     "gpuperf_catalog_free": "None catalog:void_p",
     "gpuperf_catalog_load": "status catalog:void_p path:char_p error:void_p",
@@ -1598,11 +2162,31 @@ SIGNATURES = {
     "gpuperf_kernel_list_get": "status list:void_p index:size_t kernel:void_p error:void_p",
     "gpuperf_kv_slots_count": "status lengths:void_p count:size_t block_size:uint32 slots:void_p error:void_p",
     "gpuperf_kv_slots_sweep": "status lengths:void_p count:size_t block_sizes:void_p size_count:size_t slots:void_p stride:size_t error:void_p",
+    "gpuperf_kv_pool_create": "status config:void_p pool:void_p error:void_p",
+    "gpuperf_kv_pool_free": "None pool:void_p",
+    "gpuperf_kv_pool_admit": "status pool:void_p request:void_p grant:void_p error:void_p",
+    "gpuperf_kv_pool_extend": "status pool:void_p sequence:uint64 request:void_p grant:void_p error:void_p",
+    "gpuperf_kv_pool_ask": "status pool:void_p sequence:uint64 request:void_p grant:void_p error:void_p",
+    "gpuperf_kv_pool_advance": "status pool:void_p step:void_p advanced:void_p error:void_p",
+    "gpuperf_kv_pool_fork": "status pool:void_p parent:uint64 grant:void_p error:void_p",
+    "gpuperf_kv_pool_release": "status pool:void_p sequence:uint64 error:void_p",
+    "gpuperf_kv_pool_copies": "status pool:void_p blocks:void_p capacity:size_t needed:void_p error:void_p",
+    "gpuperf_kv_pool_table": "status pool:void_p sequence:uint64 group:uint32 blocks:void_p capacity:size_t needed:void_p error:void_p",
+    "gpuperf_kv_pool_slots": "status pool:void_p sequence:uint64 group:uint32 first:uint32 count:uint32 slots:void_p error:void_p",
+    "gpuperf_kv_pool_usage": "status pool:void_p usage:void_p error:void_p",
     "gpuperf_layout_search": "status device:void_p query:void_p layouts:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_pattern_create_through": "status access:void_p pitch:uint32 layout:void_p pattern:void_p error:void_p",
     "gpuperf_layout_offset": "status layout:void_p row:uint32 column:uint32 offset:void_p error:void_p",
     "gpuperf_layout_spell": "status layout:void_p spelling:int32 buffer:void_p capacity:size_t needed:void_p error:void_p",
     "gpuperf_layout_bases": "status layout:void_p bases:void_p capacity:size_t needed:void_p error:void_p",
+    "gpuperf_model_create": "status config:void_p model:void_p error:void_p",
+    "gpuperf_model_load": "status path:char_p model:void_p error:void_p",
+    "gpuperf_model_parse": "status data:void_p bytes:size_t quantization:void_p quantization_bytes:size_t model:void_p error:void_p",
+    "gpuperf_model_free": "None model:void_p",
+    "gpuperf_model_describe": "status model:void_p config:void_p error:void_p",
+    "gpuperf_model_count": "status model:void_p totals:void_p error:void_p",
+    "gpuperf_model_kv_bytes": "status model:void_p format:int32 bytes:void_p error:void_p",
+    "gpuperf_model_assumption": "char_p model:void_p index:size_t",
     "gpuperf_occupancy_compute": "status device:void_p kernel:void_p launch:void_p answer:void_p error:void_p",
     "gpuperf_occupancy_blocks": "status device:void_p threads:uint32 registers:uint32 shared_bytes:uint64 blocks_per_sm:void_p error:void_p",
     "gpuperf_occupancy_many": "status device:void_p kernel:void_p launch:void_p candidates:void_p error:void_p",
@@ -1613,6 +2197,11 @@ SIGNATURES = {
     "gpuperf_occupancy_advise": "status device:void_p kernel:void_p launch:void_p advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_occupancy_latency": "status device:void_p warps_per_sm:uint32 bytes_per_thread:double cover:void_p error:void_p",
     "gpuperf_occupancy_issue_cycles": "status device:void_p pipe:int32 cycles:void_p caveats:void_p error:void_p",
+    "gpuperf_batch_choose": "status deployment:void_p goal:void_p choice:void_p error:void_p",
+    "gpuperf_admission_choose": "status deployment:void_p queue:void_p admission:void_p error:void_p",
+    "gpuperf_corrector_create": "status half_life:uint32 corrector:void_p error:void_p",
+    "gpuperf_corrector_free": "None corrector:void_p",
+    "gpuperf_corrector_observe": "status corrector:void_p deployment:void_p step:void_p seconds:double error:void_p",
     "gpuperf_mma_list": "status device:void_p format:int32 shapes:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_peak_compute": "status device:void_p math:void_p peak:void_p error:void_p",
     "gpuperf_peak_list": "status device:void_p peaks:void_p stride:size_t capacity:size_t needed:void_p error:void_p",

@@ -39,6 +39,14 @@ def flag_words(kind: type[enum.IntFlag], bits: int) -> tuple[str, ...]:
     return tuple(name.lower() for name, member in kind.__members__.items() if bits & member)
 
 
+def flag_values(kind: type[enum.IntFlag], bits: int) -> dict[str, bool]:
+    return {name.lower(): bool(bits & member) for name, member in kind.__members__.items()}
+
+
+def flag_bits(kind: type[enum.IntFlag], /, **flags: object) -> int:
+    return sum(kind[name.upper()].value for name, is_set in flags.items() if is_set)
+
+
 def word(kind: type[enum.IntEnum], value: int) -> str:
     return kind(value).name.lower()
 

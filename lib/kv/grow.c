@@ -1,0 +1,270 @@
+/* Giving sequences their blocks: admitting, extending and forking. */
+#include "base/sized.h"
+#include "kv/pool.h"
+
+/* The entry that the next token is written to, if other sequences read that block too; else UINT32_MAX. */
+static uint32_t entry_to_copy(const gpuperf_kv_pool *pool, const struct sequence *sequence, uint32_t g)
+{
+    if (!pool->blocks.shared)
+        return UINT32_MAX;
+    const gpuperf_kv_group *group = &pool->groups[g];
+    uint32_t entry = group->kind == GPUPERF_KV_KIND_RECURRENT ? 0 : sequence->computed / group->block_size;
+    bool is_held = entry < table_of(pool, sequence, g)->end;
+    return is_held && pool->blocks.all[*entry_of(pool, sequence, g, entry)].holders > 1 ? entry : UINT32_MAX;
+}
+
+static uint32_t last_position(const gpuperf_kv_pool *pool, uint32_t past, uint32_t tokens, uint32_t lookahead)
+{
+    return (uint32_t)min_u64((uint64_t)past + tokens + lookahead, pool->config.max_context);
+}
+
+/* Free blocks that a sequence takes to have slots up to `end`. */
+static uint64_t blocks_to_grow(const gpuperf_kv_pool *pool, const struct sequence *sequence, uint32_t end,
+                               uint32_t *copies)
+{
+    uint64_t blocks = 0;
+    *copies = 0;
+    for (uint32_t g = 0; g < pool->config.group_count; g++) {
+        uint32_t held = table_of(pool, sequence, g)->end;
+        blocks += max_u32(entries_for(&pool->groups[g], end), held) - held;
+        *copies += end > sequence->computed && entry_to_copy(pool, sequence, g) != UINT32_MAX;
+    }
+    return blocks + *copies;
+}
+
+static void release_passed(gpuperf_kv_pool *pool, const struct sequence *sequence)
+{
+    for (uint32_t g = 0; g < pool->config.group_count; g++) {
+        struct table *table = table_of(pool, sequence, g);
+        uint32_t first = first_entry(&pool->groups[g], sequence->computed);
+        for (uint32_t i = first; i > table->first; i--)
+            gpuperf_priv_block_drop(&pool->blocks, *entry_of(pool, sequence, g, i - 1));
+        table->first = first;
+    }
+}
+
+/* What release_passed() would free. */
+static uint64_t blocks_passed(const gpuperf_kv_pool *pool, const struct sequence *sequence)
+{
+    uint64_t blocks = 0;
+    for (uint32_t g = 0; g < pool->config.group_count; g++) {
+        uint32_t first = first_entry(&pool->groups[g], sequence->computed);
+        for (uint32_t i = table_of(pool, sequence, g)->first; i < first; i++)
+            blocks += pool->blocks.all[*entry_of(pool, sequence, g, i)].holders == 1;
+    }
+    return blocks;
+}
+
+static void take_blocks(gpuperf_kv_pool *pool, const struct sequence *sequence, uint32_t g, uint32_t end, bool may_copy)
+{
+    struct table *table = table_of(pool, sequence, g);
+    uint32_t shared = may_copy ? entry_to_copy(pool, sequence, g) : UINT32_MAX;
+    if (shared != UINT32_MAX) {
+        uint32_t *entry = entry_of(pool, sequence, g, shared);
+        pool->copies[pool->copy_count++] = *entry;
+        gpuperf_priv_block_drop(&pool->blocks, *entry);
+        *entry = pool->copies[pool->copy_count++] = gpuperf_priv_block_take(&pool->blocks);
+    }
+    for (uint32_t entries = entries_for(&pool->groups[g], end); table->end < entries; table->end++)
+        *entry_of(pool, sequence, g, table->end) = gpuperf_priv_block_take(&pool->blocks);
+}
+
+/* Blocks are published once they have their slots, so that a later prompt of the same step can share them. */
+static void publish(gpuperf_kv_pool *pool, const struct sequence *sequence, uint32_t g)
+{
+    struct table *table = table_of(pool, sequence, g);
+    struct block_key key;
+    table->published = max_u32(table->published, table->first);
+    for (; (table->published + 1) * pool->groups[g].block_size <= sequence->computed &&
+           gpuperf_priv_prefix_key(pool, sequence, g, table->published, &key);
+         table->published++)
+        gpuperf_priv_block_publish(&pool->blocks, *entry_of(pool, sequence, g, table->published), key, g);
+}
+
+static uint32_t quiet_until(const gpuperf_kv_pool *pool, const struct sequence *sequence)
+{
+    uint64_t quiet = pool->config.max_context;
+    for (uint32_t g = 0; g < pool->config.group_count; g++) {
+        const gpuperf_kv_group *group = &pool->groups[g];
+        const struct table *table = table_of(pool, sequence, g);
+        if (group->kind != GPUPERF_KV_KIND_RECURRENT)
+            quiet =
+                min_u64(quiet, min_u64((uint64_t)table->end * group->block_size, position_past(group, table->first)));
+    }
+    if (pool->keys)
+        quiet = min_u64(quiet, (sequence->computed / pool->config.block_size + 1) * pool->config.block_size - 1);
+    return (uint32_t)quiet;
+}
+
+bool gpuperf_priv_sequence_schedule(gpuperf_kv_pool *pool, struct sequence *sequence, uint32_t tokens,
+                                    uint32_t lookahead)
+{
+    uint32_t end = last_position(pool, sequence->computed, tokens, lookahead), copies;
+    bool writes = end > sequence->computed;
+    release_passed(pool, sequence);
+    if (blocks_to_grow(pool, sequence, end, &copies) > pool->blocks.free)
+        return false;
+    for (uint32_t g = 0; g < pool->config.group_count; g++)
+        take_blocks(pool, sequence, g, end, copies);
+    sequence->computed += tokens;
+    for (uint32_t g = 0; pool->keys && g < pool->config.group_count; g++)
+        publish(pool, sequence, g);
+    sequence->quiet = writes ? quiet_until(pool, sequence) : 0; /* until it writes, a copy may be due */
+    return true;
+}
+
+static gpuperf_status read_request(const gpuperf_kv_pool *pool, const struct sequence *sequence,
+                                   const gpuperf_kv_request *request, gpuperf_kv_request *out, gpuperf_error *error)
+{
+    gpuperf_kv_request in;
+    REQUIRE(pool);
+    TRY(READ_STRUCT(in, request));
+    TRY(check_flags(in.flags, GPUPERF_KV_REQUEST_WHOLE_FITS, "request->flags", error));
+    if (in.hash_count)
+        REQUIRE(in.block_hashes);
+    if (in.hash_count && (in.token_ids || (sequence && sequence->namer.naming == NAMING_TOKENS)))
+        return FAIL_ARGUMENT(error, "a sequence is named by token_ids or by block_hashes, not both");
+    uint64_t length = (uint64_t)in.tokens + (sequence ? sequence->known : 0);
+    if (length == 0)
+        return FAIL_ARGUMENT(error, "tokens is 0; a sequence starts with at least one");
+    TRY(check_length(pool, length, error));
+    *out = in;
+    return GPUPERF_OK;
+}
+
+/* `sequence` is NULL for an admission. */
+static gpuperf_kv_grant answer(const gpuperf_kv_pool *pool, const struct sequence *sequence,
+                               const gpuperf_kv_request *in)
+{
+    struct hit hit = sequence ? (struct hit){0, 0} : gpuperf_priv_prefix_find(pool, in);
+    uint32_t known = in->tokens + (sequence ? sequence->known : 0), past = sequence ? sequence->computed : hit.tokens;
+    gpuperf_kv_grant out = {.sequence = sequence ? sequence->id : 0, .hit_tokens = hit.tokens, .past_tokens = past};
+    out.scheduled_tokens = in->schedule ? min_u32(in->schedule, known - past) : known - past;
+    uint32_t end = last_position(pool, past, out.scheduled_tokens, in->lookahead);
+    uint64_t later_blocks = 0;
+    out.needed_blocks = sequence ? blocks_to_grow(pool, sequence, end, &out.copies) : hit.free_blocks;
+    for (uint32_t g = 0; g < pool->config.group_count; g++) {
+        const gpuperf_kv_group *group = &pool->groups[g];
+        uint32_t entries = max_u32(entries_for(group, end), sequence ? table_of(pool, sequence, g)->end : 0);
+        out.needed_blocks += sequence ? 0 : entries - entries_for(group, past);
+        if (in->flags & GPUPERF_KV_REQUEST_WHOLE_FITS) {
+            uint32_t most = first_entry(group, past) + most_entries(group, known, out.scheduled_tokens);
+            later_blocks += max_u32(min_u32(entries_for(group, known), most), entries) - entries;
+        }
+    }
+    uint64_t free_blocks = pool->blocks.free + (sequence ? blocks_passed(pool, sequence) : 0);
+    out.missing_blocks = max_u64(out.needed_blocks + later_blocks, free_blocks) - free_blocks;
+    out.granted = !out.missing_blocks && (sequence || pool->sequence_count < pool->config.max_sequences);
+    return out;
+}
+
+gpuperf_status gpuperf_kv_pool_ask(const gpuperf_kv_pool *pool, uint64_t sequence, const gpuperf_kv_request *request,
+                                   gpuperf_kv_grant *grant, gpuperf_error *error)
+{
+    struct sequence *found = NULL;
+    gpuperf_kv_request in;
+    if (sequence)
+        TRY(find_sequence(pool, sequence, &found, error));
+    TRY(read_request(pool, found, request, &in, error));
+    gpuperf_kv_grant out = answer(pool, found, &in);
+    return WRITE_STRUCT(grant, out);
+}
+
+static void hold_prefix(gpuperf_kv_pool *pool, struct sequence *sequence, uint32_t tokens)
+{
+    sequence->computed = tokens;
+    for (uint32_t g = 0; g < pool->config.group_count; g++) {
+        struct table *table = table_of(pool, sequence, g);
+        table->first = first_entry(&pool->groups[g], tokens);
+        table->end = table->published = entries_for(&pool->groups[g], tokens);
+        struct block_key key;
+        for (uint32_t i = table->first; i < table->end && gpuperf_priv_prefix_key(pool, sequence, g, i, &key); i++) {
+            uint32_t block = *entry_of(pool, sequence, g, i) = gpuperf_priv_block_find(&pool->blocks, key, g);
+            gpuperf_priv_block_hold(&pool->blocks, block);
+        }
+    }
+}
+
+gpuperf_status gpuperf_kv_pool_admit(gpuperf_kv_pool *pool, const gpuperf_kv_request *request, gpuperf_kv_grant *grant,
+                                     gpuperf_error *error)
+{
+    gpuperf_kv_request in;
+    TRY(read_request(pool, NULL, request, &in, error));
+    TRY(CHECK_STRUCT(grant));
+    gpuperf_kv_grant out = answer(pool, NULL, &in);
+    if (out.granted) {
+        struct sequence *sequence = gpuperf_priv_sequence_start(pool);
+        sequence->salt = in.salt, sequence->identity = in.identity;
+        sequence->namer.digest = digest_start(pool->config.seed, in.salt);
+        gpuperf_priv_sequence_append(pool, sequence, &in);
+        hold_prefix(pool, sequence, out.hit_tokens);
+        (void)gpuperf_priv_sequence_schedule(pool, sequence, out.scheduled_tokens, in.lookahead);
+        pool->prompt_tokens += in.tokens;
+        pool->hit_tokens += out.hit_tokens;
+        out.sequence = sequence->id;
+    }
+    return WRITE_STRUCT(grant, out);
+}
+
+static __attribute__((noinline)) gpuperf_status extend(gpuperf_kv_pool *pool, struct sequence *sequence,
+                                                       const gpuperf_kv_request *request, gpuperf_kv_grant *grant,
+                                                       gpuperf_error *error)
+{
+    gpuperf_kv_request in;
+    TRY(read_request(pool, sequence, request, &in, error));
+    if (stated_size(grant) != sizeof *grant)
+        TRY(CHECK_STRUCT(grant));
+    gpuperf_kv_grant out = answer(pool, sequence, &in);
+    pool->copy_count = 0;
+    gpuperf_priv_sequence_append(pool, sequence, &in);
+    if (out.granted)
+        (void)gpuperf_priv_sequence_schedule(pool, sequence, out.scheduled_tokens, in.lookahead);
+    else
+        release_passed(pool, sequence);
+    return WRITE_STRUCT(grant, out);
+}
+
+gpuperf_status gpuperf_kv_pool_extend(gpuperf_kv_pool *pool, uint64_t sequence, const gpuperf_kv_request *request,
+                                      gpuperf_kv_grant *grant, gpuperf_error *error)
+{
+    struct sequence *found;
+    TRY(find_sequence(pool, sequence, &found, error));
+    bool is_decode = stated_size(request) == sizeof *request && stated_size(grant) == sizeof *grant &&
+                     request->tokens == 1 && !(request->flags | request->hash_count);
+    if (!is_decode || !append_quietly(pool, found, request->token_ids, request->lookahead))
+        return extend(pool, found, request, grant, error);
+    pool->copy_count = 0;
+    *grant =
+        (gpuperf_kv_grant){sizeof *grant, true, sequence, .scheduled_tokens = 1, .past_tokens = found->computed - 1};
+    return GPUPERF_OK;
+}
+
+gpuperf_status gpuperf_kv_pool_fork(gpuperf_kv_pool *pool, uint64_t parent, gpuperf_kv_grant *grant,
+                                    gpuperf_error *error)
+{
+    struct sequence *found;
+    TRY(find_sequence(pool, parent, &found, error));
+    TRY(CHECK_STRUCT(grant));
+    gpuperf_kv_grant out = {.granted = pool->sequence_count < pool->config.max_sequences,
+                            .past_tokens = found->computed};
+    if (!out.granted)
+        return WRITE_STRUCT(grant, out);
+    /* The child has no identity: its tokens will differ from the parent's. */
+    struct sequence *child = gpuperf_priv_sequence_start(pool);
+    child->known = found->known, child->computed = found->computed, child->namer = found->namer;
+    found->quiet = 0;
+    if (pool->keys) {
+        child->namer.named = min_u32(child->namer.named, child->known / pool->config.block_size);
+        child->namer.naming = child->namer.named < found->namer.named ? NAMING_ENDED : child->namer.naming;
+        memcpy(keys_of(pool, child), keys_of(pool, found), child->namer.named * sizeof(struct block_key));
+    }
+    for (uint32_t g = 0; g < pool->config.group_count; g++) {
+        struct table *table = table_of(pool, child, g);
+        *table = *table_of(pool, found, g);
+        table->end = entries_for(&pool->groups[g], child->computed); /* lookahead is not shared */
+        for (uint32_t i = table->first; i < table->end; i++)
+            gpuperf_priv_block_hold(&pool->blocks, *entry_of(pool, child, g, i) = *entry_of(pool, found, g, i));
+    }
+    out.sequence = child->id;
+    return WRITE_STRUCT(grant, out);
+}

@@ -1,0 +1,97 @@
+/* A checked model, and the matrices that its layers are made of. */
+#ifndef GPUPERF_LIB_MODEL_H
+#define GPUPERF_LIB_MODEL_H
+
+#include "base/arithmetic.h"
+#include "format/format.h"
+
+#include <gpuperf/model.h>
+
+enum { MOST_LAYERS = 4096, MOST_MIXERS = 16, MOST_MLPS = 64, MOST_ASSUMPTIONS = 8, ASSUMPTION_BYTES = 240 };
+
+struct assumptions {
+    char lines[MOST_ASSUMPTIONS][ASSUMPTION_BYTES];
+    size_t count;
+};
+
+/* The layers that share a shape. `run` is the first that has it. */
+struct kind {
+    uint32_t run, layers;
+};
+
+/* It holds no pointer, so a copy of its bytes is a model too. */
+struct gpuperf_model {
+    gpuperf_model_config config;
+    struct assumptions assumptions;
+    struct kind mixers[MOST_MIXERS], mlps[MOST_MLPS];
+    uint32_t mixer_count, mlp_count, layers;
+    gpuperf_layer runs[];
+};
+
+static inline size_t model_bytes(size_t runs)
+{
+    return sizeof(gpuperf_model) + runs * sizeof(gpuperf_layer);
+}
+
+static inline bool attends(const gpuperf_layer *layer)
+{
+    return layer->mixer == GPUPERF_MIXER_ATTENTION || layer->mixer == GPUPERF_MIXER_LATENT;
+}
+
+static inline bool has_mlp(const gpuperf_layer *layer)
+{
+    return layer->mlp_width || layer->experts;
+}
+
+/* A mixer with another layer's MLP. */
+static inline gpuperf_layer with_mlp(gpuperf_layer out, const gpuperf_layer *layer)
+{
+    out.flags |= has_mlp(layer) ? layer->flags & GPUPERF_LAYER_PLAIN_MLP : 0;
+    out.mlp_width = layer->mlp_width;
+    if (layer->experts) {
+        out.experts = layer->experts, out.active_experts = layer->active_experts;
+        out.expert_width = layer->expert_width, out.expert_dim = layer->expert_dim;
+    }
+    return out;
+}
+
+/* How a layer is divided among GPUs. All ones is the whole model. */
+struct split {
+    uint32_t tensor;        /* ranks that share the mixers, the MLPs and the embeddings */
+    uint32_t expert_groups; /* among which whole experts are dealt out */
+    uint32_t expert_tensor; /* ranks that share each expert */
+};
+#define WHOLE ((struct split){1, 1, 1})
+
+/* Beyond one head a rank, heads are replicated. */
+static inline uint32_t share_of(uint32_t whole, uint32_t ranks)
+{
+    return (whole + ranks - 1) / ranks;
+}
+
+enum role {
+    ROLE_MIXER,
+    ROLE_EXPANSION, /* from a latent to keys and values */
+    ROLE_MLP,
+    ROLE_ROUTER,
+    ROLE_EXPERT,
+};
+
+/* `copies` matrices from k values to n, on one rank. */
+struct weights {
+    enum role role;
+    uint64_t n, k, copies;
+};
+
+struct weight_list {
+    struct weights items[8];
+    size_t count;
+};
+
+struct weight_list gpuperf_priv_mixer_weights(const gpuperf_layer *layer, uint32_t hidden, struct split split);
+struct weight_list gpuperf_priv_mlp_weights(const gpuperf_layer *layer, uint32_t hidden, struct split split);
+
+/* That a token takes in one layer's cache, on one of `ranks`. */
+uint64_t gpuperf_priv_layer_kv_bytes(const gpuperf_layer *layer, gpuperf_format format, uint32_t ranks);
+
+#endif

@@ -1,0 +1,47 @@
+/* Models and deployments that the serving tests share. */
+#ifndef GPUPERF_TESTS_SERVED_H
+#define GPUPERF_TESTS_SERVED_H
+
+#include "support/support.h"
+
+#define LAYER(...) ((gpuperf_layer){.size = sizeof(gpuperf_layer), __VA_ARGS__})
+#define LLAMA_8B_LAYERS LAYER(.count = 32, .q_heads = 32, .kv_heads = 8, .head_dim = 128, .mlp_width = 14336)
+#define SETTINGS(...) SIZED(gpuperf_deployment_config, __VA_ARGS__)
+
+/* The caller frees it. Width, vocabulary and context are those of Llama 3.1 8B. */
+static inline gpuperf_deployment *deploy_layers(const gpuperf_device *device, const gpuperf_layer *layers,
+                                                uint32_t count, const gpuperf_deployment_config *config)
+{
+    gpuperf_model *model;
+    gpuperf_deployment *deployment;
+    OK(gpuperf_model_create(SIZED(gpuperf_model_config, .hidden = 4096, .vocabulary = 128256, .max_context = 131072,
+                                  .layer_count = count, .layer_stride = sizeof *layers, .layers = layers),
+                            &model, ERR));
+    gpuperf_status status = gpuperf_deployment_create(device, model, config, &deployment, ERR);
+    gpuperf_model_free(model);
+    OK(status);
+    return deployment;
+}
+
+static inline gpuperf_deployment *llama_on(const char *device, const gpuperf_deployment_config *config)
+{
+    return deploy_layers(gpu(device), &LLAMA_8B_LAYERS, 1, config);
+}
+
+static inline gpuperf_memory_plan memory_of(const gpuperf_deployment *deployment)
+{
+    gpuperf_memory_plan plan = GPUPERF_MEMORY_PLAN_INIT;
+    OK(gpuperf_deployment_memory(deployment, &plan, ERR));
+    return plan;
+}
+
+static inline double step_seconds(const gpuperf_deployment *deployment, const gpuperf_step *step)
+{
+    gpuperf_estimate estimate = GPUPERF_ESTIMATE_INIT;
+    OK(gpuperf_step_estimate(deployment, step, &estimate, NULL, ERR));
+    return estimate.seconds;
+}
+
+#define STEP(...) SIZED(gpuperf_step, __VA_ARGS__)
+
+#endif
