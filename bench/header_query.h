@@ -2,6 +2,7 @@
 #ifndef GPUPERF_BENCH_HEADER_QUERY_H
 #define GPUPERF_BENCH_HEADER_QUERY_H
 
+#include "bench.h"
 #include "support/cuda_header.h"
 #include "support/random.h"
 
@@ -60,6 +61,19 @@ static inline uint64_t header_queries(void)
 static inline uint64_t header_block_counts(void)
 {
     return run_header(false);
+}
+
+/* The run fails only over `held`, which is above a target that is not reached yet. */
+static inline void report_queries(const char *label, workload *ours, double items, double target, double held)
+{
+    struct timing timing = race(ours, items, header_queries, LAUNCHES);
+    double queries = timing.ours_ns / timing.peer_ns;
+    printf("%-46s %10.2f ns  peer %10.1f ns %7.2f header queries  target %-4g %s", label, timing.ours_ns,
+           timing.peer_ns, queries, target, queries <= target ? "ok" : "MISSED");
+    if (held > target)
+        printf(" (held to %g)", held);
+    printf("\n");
+    misses += queries > held;
 }
 
 #endif

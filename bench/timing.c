@@ -79,18 +79,6 @@ static uint64_t ranked_tiles(void)
     return sum;
 }
 
-static void report_queries(const char *label, workload *ours, double items, double target, double held)
-{
-    struct timing timing = race(ours, items, header_queries, LAUNCHES);
-    double queries = timing.ours_ns / timing.peer_ns;
-    printf("%-46s %10.2f ns  peer %10.1f ns %7.1f header queries  target %-4g %s", label, timing.ours_ns,
-           timing.peer_ns, queries, target, queries <= target ? "ok" : "MISSED");
-    if (held > target)
-        printf(" (held to %g)", held);
-    printf("\n");
-    misses += queries > held;
-}
-
 int main(void)
 {
     make_inputs("sm_90");

@@ -169,7 +169,8 @@ GPUPERF_API gpuperf_status gpuperf_kv_pool_table(const gpuperf_kv_pool *pool, ui
                                                  uint32_t *blocks, size_t capacity, size_t *needed,
                                                  gpuperf_error *error);
 
-/** The slots, block times block size plus offset, of `count` tokens of a sequence from position `first`. */
+/** The slots, block times block size plus offset, of `count` tokens of a sequence from position `first`. With NULL for
+ * `slots` it only checks that they have them. */
 GPUPERF_API gpuperf_status gpuperf_kv_pool_slots(const gpuperf_kv_pool *pool, uint64_t sequence, uint32_t group,
                                                  uint32_t first, uint32_t count, uint64_t *slots, gpuperf_error *error);
 

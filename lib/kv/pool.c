@@ -131,6 +131,14 @@ void gpuperf_priv_report_unknown_sequence(const gpuperf_kv_pool *pool, uint64_t 
                was_admitted ? "has been released" : "was never admitted to this pool");
 }
 
+void gpuperf_priv_report_long_sequence(const gpuperf_kv_pool *pool, uint64_t tokens, gpuperf_error *error)
+{
+    uint32_t next = pool->longest + 1;
+    bool is_pool = most_blocks(pool->groups, pool->config.group_count, next, 1) >= pool->config.blocks;
+    (void)FAIL(error, GPUPERF_ERROR_LIMIT, "a sequence of %" PRIu64 " tokens is longer than the %s of %" PRIu32, tokens,
+               is_pool ? "whole pool, which holds one" : "context", pool->longest);
+}
+
 /* `first_vacant` and `next_vacant` hold a place plus one. */
 struct sequence *gpuperf_priv_sequence_start(gpuperf_kv_pool *pool)
 {
@@ -200,9 +208,7 @@ gpuperf_status gpuperf_kv_pool_slots(const gpuperf_kv_pool *pool, uint64_t seque
                              "sequence %" PRIu64 " has slots from position %" PRIu64 " to before %" PRIu64
                              ", not %" PRIu32 " from %" PRIu32,
                              sequence, start, end, count, first);
-    if (count)
-        REQUIRE(slots);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; slots && i < count; i++)
         slots[i] = slot_of(pool, found, group, first + i);
     return GPUPERF_OK;
 }

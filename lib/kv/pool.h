@@ -78,6 +78,7 @@ static inline uint64_t slot_of(const gpuperf_kv_pool *pool, const struct sequenc
 }
 
 COLD void gpuperf_priv_report_unknown_sequence(const gpuperf_kv_pool *pool, uint64_t id, gpuperf_error *error);
+COLD void gpuperf_priv_report_long_sequence(const gpuperf_kv_pool *pool, uint64_t tokens, gpuperf_error *error);
 
 static inline gpuperf_status find_sequence(const gpuperf_kv_pool *pool, uint64_t id, struct sequence **sequence,
                                            gpuperf_error *error)
@@ -93,10 +94,10 @@ static inline gpuperf_status find_sequence(const gpuperf_kv_pool *pool, uint64_t
 
 static inline gpuperf_status check_length(const gpuperf_kv_pool *pool, uint64_t tokens, gpuperf_error *error)
 {
-    if (UNLIKELY(tokens > pool->longest))
-        return FAIL(error, GPUPERF_ERROR_LIMIT, "a sequence of %" PRIu64 " tokens is longer than the %s of %" PRIu32,
-                    tokens, pool->longest < pool->config.max_context ? "whole pool, which holds one" : "context",
-                    pool->longest);
+    if (UNLIKELY(tokens > pool->longest)) {
+        gpuperf_priv_report_long_sequence(pool, tokens, error);
+        return GPUPERF_ERROR_LIMIT;
+    }
     return GPUPERF_OK;
 }
 

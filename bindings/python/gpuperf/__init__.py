@@ -35,6 +35,7 @@ from ._format import Format, formats
 from ._kernel import Kernel, parse_kernels, pick_kernel, read_kernels
 from ._kernel_tuner import kernel_tuner_restriction
 from ._kv import KvSlots, kv_slots, kv_sweep
+from ._kv_pool import KvGrant, KvGroup, KvPool, KvStep, KvUsage
 from ._layout import FoundLayout, Layout, find_layouts
 from ._library import VERSION as __version__
 from ._library import library_version
@@ -87,7 +88,12 @@ __all__ = [
     "Gemm",
     "Instruction",
     "Kernel",
+    "KvGrant",
+    "KvGroup",
+    "KvPool",
     "KvSlots",
+    "KvStep",
+    "KvUsage",
     "Lane",
     "LatencyCover",
     "LaunchOptions",
