@@ -104,6 +104,7 @@ def knobs():
 TRITON = {
     "vector_add": ("vector_add", "*fp32 *fp32 *fp32 i32", (512,), (0, 1, 2, 3), {}),
     "vector_add_odd": ("vector_add", "*fp32 *fp32 *fp32 i32", (512,), (0, 1, 2), {}),
+    "vector_add_moved": ("vector_add", "*fp32 *fp32 *fp32 i32", (512,), (3,), {}),
     "softmax": ("softmax", "*fp32 *fp32 i32", (4096,), (0, 1, 2), {"num_warps": 8}),
     "matmul": ("matmul", "*fp16 *fp16 *fp16 i32 i32 i32", (128, 128, 64, 8), range(6), {"num_warps": 8}),
     "matmul_small": ("matmul", "*fp16 *fp16 *fp16 i32 i32 i32", (32, 64, 64, 8), range(6), {}),
@@ -120,6 +121,13 @@ def triton():
 
 
 LAUNCHES = [*memory(), *products(), *knobs(), *triton()]
+
+# The sources whose PTX for sm_90 is kept in ptx/, each with its kernels there, or () for all.
+KEPT = {
+    "memory.cu": (),
+    "gemm.cu": ("sgemm_tiled_16", "sgemm_blocked_2", "wmma_padded"),
+    **dict.fromkeys(("vector_add", "vector_add_odd", "vector_add_moved"), ()),
+}
 
 
 def compile_triton(build, arch):

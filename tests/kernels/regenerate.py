@@ -1,0 +1,41 @@
+"""Remakes the PTX that is kept in the tree, so that its tests need no compiler. Needs nvcc and Triton."""
+
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from launches import HERE, KEPT, write_ptx
+
+EXAMPLE = HERE.parents[1] / "examples/kernels/transpose.cu"
+
+
+def portable(text, folder):
+    """Without debug sections, and with no path of the machine that compiled it."""
+
+    def renamed(match):
+        own = Path(match[2]).is_relative_to(HERE.parents[1])
+        return f'{match[1]}"{os.path.relpath(match[2], folder) if own else "/usr/include/" + Path(match[2]).name}"'
+
+    text = re.sub(r"\s*\.section\s+\.debug_(abbrev|info|macinfo)\s*\{.*?\}", "", text, flags=re.DOTALL)
+    text = re.sub(r"^// \S+:\d+.*\n|[ \t]*// \S+\.py:\d+.*", "", text, flags=re.MULTILINE)
+    text = re.sub(r'(\.file\s+\d+ )"(.*?)"', renamed, text)
+    return re.sub(r"\n\s*\n", "\n", re.sub(r"[ \t]+\n", "\n", text))
+
+
+def only(kernels, text):
+    def kept(match):
+        return match[0] if not kernels or match[1] in kernels else ""
+
+    return re.sub(r"^\t// \.globl\t(\w+)\n.*?^\}\n", kept, text, flags=re.DOTALL | re.MULTILINE)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["TRITON_CACHE_DIR"] = scratch
+        for source, kernels in KEPT.items():
+            text = only(kernels, write_ptx(source, "sm_90", scratch).read_text())
+            (HERE / "ptx" / source).with_suffix(".ptx").write_text(portable(text, HERE / "ptx"))
+    command = ["nvcc", "-ptx", "-lineinfo", "-arch=sm_75", "-o", "-", EXAMPLE]
+    EXAMPLE.with_suffix(".ptx").write_text(portable(subprocess.check_output(command, text=True), EXAMPLE.parent))
