@@ -173,8 +173,8 @@ typedef struct gpuperf_footprint {
 typedef int32_t gpuperf_space;
 /** Values of ::gpuperf_space. */
 enum gpuperf_space_values {
-    GPUPERF_SPACE_SHARED = 0, /**< Shared memory, or LDS. */
-    GPUPERF_SPACE_GLOBAL = 1  /**< Global memory; of a cp.async, its source. */
+    GPUPERF_SPACE_GLOBAL = 0, /**< Global memory; of a cp.async, its source. */
+    GPUPERF_SPACE_SHARED = 1  /**< Shared memory, or LDS. */
 };
 
 /** One active lane of a request. Lanes of one phase and bank, in different wavefronts, collide. */

@@ -107,6 +107,9 @@ enum gpuperf_dimension_values {
 /** The version of the library in use, encoded as ::GPUPERF_VERSION is. */
 GPUPERF_API uint32_t gpuperf_version(void);
 
+/** The name of one caveat's bit in lower case, such as `unverified`; NULL if it is none. */
+GPUPERF_API const char *gpuperf_caveat_name(gpuperf_caveats caveat);
+
 /** Reads a non-negative number with an optional unit, in any locale, and gives it in the base unit. */
 GPUPERF_API gpuperf_status gpuperf_quantity_parse(const char *text, gpuperf_dimension dimension, double *value,
                                                   gpuperf_error *error);

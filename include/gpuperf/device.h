@@ -80,9 +80,10 @@ GPUPERF_API gpuperf_status gpuperf_device_open(const char *name, gpuperf_device 
 GPUPERF_API gpuperf_status gpuperf_device_load(const gpuperf_catalog *catalog, const char *path, const char *name,
                                                gpuperf_device **device, gpuperf_error *error);
 
-/** As gpuperf_device_load(), from memory. */
+/** As gpuperf_device_load(), from memory. `source` names the text in messages and may be NULL. */
 GPUPERF_API gpuperf_status gpuperf_device_parse(const gpuperf_catalog *catalog, const void *data, size_t bytes,
-                                                const char *name, gpuperf_device **device, gpuperf_error *error);
+                                                const char *source, const char *name, gpuperf_device **device,
+                                                gpuperf_error *error);
 
 /** What if: a copy with the facts in `changes`, such as `memory: {bandwidth: 2 TB/s}`. `id` may be NULL. */
 GPUPERF_API gpuperf_status gpuperf_device_derive(const gpuperf_device *base, const char *changes, const char *id,
@@ -110,6 +111,8 @@ GPUPERF_API gpuperf_status gpuperf_device_write(const gpuperf_device *device, ch
 typedef struct gpuperf_constant {
     uint32_t size;       /**< sizeof this struct. */
     uint32_t is_factor;  /**< 1 if it multiplies the constant of that name in the subject's model. */
+    uint32_t version;    /**< Of this library's time models: the `calibration.version` of a file that states it. */
+    uint32_t reserved;   /**< 0. */
     const char *subject; /**< A model, such as `gemm`, or one of its cases, such as `gemm.sparse`. */
     const char *name;    /**< With its unit, if it has one. */
     double start;        /**< Where a fit starts. */

@@ -153,6 +153,9 @@ enum gpuperf_pipe_values {
     GPUPERF_PIPE_LOAD_STORE = 5 /**< Address lanes of loads and stores. */
 };
 
+/** The name of one of the ::gpuperf_limiter_bits in lower case, such as `registers`; NULL if it is none. */
+GPUPERF_API const char *gpuperf_limiter_name(uint32_t limiter);
+
 /** Resident blocks and every limit. */
 GPUPERF_API gpuperf_status gpuperf_occupancy_compute(const gpuperf_device *device, const gpuperf_kernel *kernel,
                                                      const gpuperf_launch *launch, gpuperf_occupancy *answer,

@@ -229,6 +229,9 @@ typedef struct gpuperf_transfer {
 /** Defaults. */
 #define GPUPERF_TRANSFER_INIT GPUPERF_INIT(gpuperf_transfer)
 
+/** The name of a bound in lower case, such as `memory`; NULL if it is none. */
+GPUPERF_API const char *gpuperf_bound_name(gpuperf_bound bound);
+
 /** The time of a matrix product. */
 GPUPERF_API gpuperf_status gpuperf_gemm_estimate(const gpuperf_device *device, const gpuperf_gemm *gemm,
                                                  gpuperf_estimate *estimate, gpuperf_error *error);

@@ -65,8 +65,8 @@ typedef struct gpuperf_ranking {
     uint32_t reserved;         /**< 0. */
     const gpuperf_tile *tiles; /**< In. */
     gpuperf_tile_cost *costs;  /**< Out: one for each tile. */
-    uint32_t *
-        best; /**< Out: the numbers of the fastest that can launch, in order; of equals, only the first. May be NULL. */
+    /** Out: the numbers of the fastest that can launch, in order; of equals, only the first. May be NULL. */
+    uint32_t *best;
 } gpuperf_ranking;
 /** Defaults. */
 #define GPUPERF_RANKING_INIT GPUPERF_INIT(gpuperf_ranking)

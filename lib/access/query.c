@@ -141,58 +141,54 @@ static uint32_t pass_of(const struct bank_plan *plan, const gpuperf_lane *earlie
     return pass;
 }
 
-static gpuperf_status list_shared(const gpuperf_device *device, const gpuperf_pattern *pattern, uint64_t request,
-                                  gpuperf_lane *found, size_t *count, gpuperf_error *error)
+/* In the order in which the banks serve them. */
+static size_t place_in_banks(const struct bank_plan *plan, const uint64_t *addresses, gpuperf_lane *found)
 {
-    struct bank_plan plan;
-    gpuperf_lanes lanes;
-    uint64_t spare[MAX_LANES];
-    const uint64_t *addresses;
-    TRY(plan_banks(device, pattern, &plan, &lanes, error));
-    TRY(find_request(&lanes, plan.warp_size, request, spare, &addresses, error));
-    uint32_t phase_lanes = gpuperf_priv_phase_lanes(&plan, addresses);
-    for (uint32_t i = 0; i < plan.warp_size; i++) {
-        gpuperf_lane lane = {.lane = plan.rule->order[i], .phase = i / phase_lanes};
-        if (lane.lane >= plan.lanes || (lane.address = addresses[lane.lane]) == GPUPERF_INACTIVE)
+    size_t count = 0;
+    uint32_t phase_lanes = gpuperf_priv_phase_lanes(plan, addresses);
+    for (uint32_t i = 0; i < plan->warp_size; i++) {
+        gpuperf_lane lane = {.lane = plan->rule->order[i], .phase = i / phase_lanes};
+        if (lane.lane >= plan->lanes || (lane.address = addresses[lane.lane]) == GPUPERF_INACTIVE)
             continue;
-        lane.bank = (uint32_t)(lane.address / BANK_BYTES % plan.rule->banks);
-        lane.wavefront = pass_of(&plan, found, *count, &lane);
-        found[(*count)++] = lane;
+        lane.bank = (uint32_t)(lane.address / BANK_BYTES % plan->rule->banks);
+        lane.wavefront = pass_of(plan, found, count, &lane);
+        found[count++] = lane;
     }
-    return GPUPERF_OK;
+    return count;
 }
 
-static gpuperf_status list_global(const gpuperf_device *device, const gpuperf_pattern *pattern, uint64_t request,
-                                  gpuperf_lane *found, size_t *count, gpuperf_error *error)
+/* The rank of a lane's sector is the number of sectors that the lower addresses touch. */
+static size_t place_in_sectors(const struct sector_plan *plan, const uint64_t *addresses, gpuperf_lane *found)
 {
-    struct sector_plan plan;
-    gpuperf_lanes lanes;
-    uint64_t spare[MAX_LANES];
-    const uint64_t *addresses;
-    TRY(plan_sectors(device, pattern, &plan, &lanes, error));
-    TRY(find_request(&lanes, plan.warp_size, request, spare, &addresses, error));
-    for (uint32_t lane = 0; lane < plan.warp_size; lane++) {
+    size_t count = 0;
+    for (uint32_t lane = 0; lane < plan->warp_size; lane++) {
         if (addresses[lane] == GPUPERF_INACTIVE)
             continue;
-        /* The rank of its sector is the number of sectors that the lower addresses touch. */
-        uint64_t lower[MAX_LANES];
-        for (uint32_t other = 0; other < padded_lanes(plan.warp_size); other++)
-            lower[other] = addresses[other] >> plan.sector_shift < addresses[lane] >> plan.sector_shift
-                               ? addresses[other]
-                               : GPUPERF_INACTIVE;
-        found[(*count)++] = (gpuperf_lane){
-            .lane = lane, .address = addresses[lane], .sector = gpuperf_priv_sector_cost(&plan, lower).sectors};
+        uint64_t lower[MAX_LANES], sector = addresses[lane] >> plan->sector_shift;
+        for (uint32_t other = 0; other < padded_lanes(plan->warp_size); other++)
+            lower[other] = addresses[other] >> plan->sector_shift < sector ? addresses[other] : GPUPERF_INACTIVE;
+        found[count++] = (gpuperf_lane){
+            .lane = lane, .address = addresses[lane], .sector = gpuperf_priv_sector_cost(plan, lower).sectors};
     }
-    return GPUPERF_OK;
+    return count;
 }
 
 gpuperf_status gpuperf_pattern_request(const gpuperf_device *device, const gpuperf_pattern *pattern,
                                        gpuperf_space space, uint64_t request, gpuperf_lane *lanes, size_t stride,
                                        size_t capacity, size_t *needed, gpuperf_error *error)
 {
-    gpuperf_lane found[MAX_LANES];
-    size_t count = 0;
+    bool is_shared = space == GPUPERF_SPACE_SHARED;
+    struct bank_plan banks;
+    struct sector_plan sectors;
+    gpuperf_lanes all;
     TRY(check_space(space, error));
-    TRY((space == GPUPERF_SPACE_SHARED ? list_shared : list_global)(device, pattern, request, found, &count, error));
+    TRY(is_shared ? plan_banks(device, pattern, &banks, &all, error)
+                  : plan_sectors(device, pattern, &sectors, &all, error));
+
+    uint64_t spare[MAX_LANES];
+    const uint64_t *addresses;
+    gpuperf_lane found[MAX_LANES];
+    TRY(find_request(&all, is_shared ? banks.warp_size : sectors.warp_size, request, spare, &addresses, error));
+    size_t count = is_shared ? place_in_banks(&banks, addresses, found) : place_in_sectors(&sectors, addresses, found);
     return gpuperf_priv_list_write(lanes, stride, capacity, found, sizeof found[0], count, needed, error);
 }

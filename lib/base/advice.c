@@ -1,5 +1,6 @@
 #include "base/advice.h"
 
+#include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -125,6 +126,13 @@ const char *gpuperf_advice_name(gpuperf_advice_code code)
 {
     const struct wording *wording = wording_of(code);
     return wording ? wording->name : NULL;
+}
+
+const char *gpuperf_caveat_name(gpuperf_caveats caveat)
+{
+    static const char *const NAMES[] = {"unverified", "preliminary", "assumed",      "other_target",
+                                        "inherited",  "borrowed",    "extrapolated", "other_model"};
+    return name_of_bit(NAMES, COUNT_OF(NAMES), caveat);
 }
 
 static void write_value(struct text *out, double value, char style)

@@ -2,13 +2,23 @@
 
 #include "base/text.h"
 
+/* A name is an expression of ours, of which the caller knows only the last field. That of an array ends in "[]". */
+static const char *own_name(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
 gpuperf_status gpuperf_priv_size_check(const void *theirs, size_t their_size, const char *name, gpuperf_error *error)
 {
+    if (theirs && their_size >= sizeof(uint32_t) && their_size <= LARGEST_STRUCT && their_size % sizeof(uint32_t) == 0)
+        return GPUPERF_OK;
+    const char *field = own_name(name);
+    int length = (int)strcspn(field, "[");
     if (!theirs)
-        return FAIL_ARGUMENT(error, "%s is NULL", name);
-    if (their_size < sizeof(uint32_t) || their_size > LARGEST_STRUCT || their_size % sizeof(uint32_t))
-        return FAIL_ARGUMENT(error, "%s has a size of %zu; set it to the sizeof of the struct", name, their_size);
-    return GPUPERF_OK;
+        return FAIL_ARGUMENT(error, "%.*s is NULL", length, field);
+    return FAIL_ARGUMENT(error, "%.*s has a %s of %zu; set it to the sizeof of the struct", length, field,
+                         field[length] ? "stride" : "size", their_size);
 }
 
 gpuperf_status gpuperf_priv_struct_widen(void *ours, size_t our_size, const void *theirs, size_t their_size,
@@ -20,7 +30,7 @@ gpuperf_status gpuperf_priv_struct_widen(void *ours, size_t our_size, const void
         if (((const unsigned char *)theirs)[i])
             return FAIL(error, GPUPERF_ERROR_VERSION,
                         "%s sets a field at byte %zu that this version does not know; it needs a later libgpuperf",
-                        name, i);
+                        own_name(name), i);
     }
     memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
     return GPUPERF_OK;
@@ -41,7 +51,7 @@ gpuperf_status gpuperf_priv_list_write(void *theirs, size_t stride, size_t capac
                                        size_t count, size_t *needed, gpuperf_error *error)
 {
     for (size_t i = 0; theirs && i < count && i < capacity; i++)
-        TRY(struct_write((char *)theirs + i * stride, stride, (const char *)ours + i * our_size, our_size,
-                         "an element of the list", error));
+        TRY(struct_write((char *)theirs + i * stride, stride, (const char *)ours + i * our_size, our_size, "the list[]",
+                         error));
     return gpuperf_priv_finish_list(theirs, capacity, count, needed, error);
 }

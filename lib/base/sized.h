@@ -47,9 +47,9 @@ static ALWAYS_INLINE gpuperf_status struct_write(void *theirs, size_t their_size
 #define READ_STRUCT(ours, theirs) struct_read(&(ours), sizeof(ours), theirs, stated_size(theirs), #theirs, error)
 #define WRITE_STRUCT(theirs, ours) struct_write(theirs, stated_size(theirs), &(ours), sizeof(ours), #theirs, error)
 #define READ_ELEMENT(ours, array, stride, index)                                                                       \
-    struct_read(&(ours), sizeof(ours), (const char *)(array) + (stride) * (index), stride, #array, error)
+    struct_read(&(ours), sizeof(ours), (const char *)(array) + (stride) * (index), stride, #array "[]", error)
 #define WRITE_ELEMENT(array, stride, index, ours)                                                                      \
-    struct_write((char *)(array) + (stride) * (index), stride, &(ours), sizeof(ours), #array, error)
+    struct_write((char *)(array) + (stride) * (index), stride, &(ours), sizeof(ours), #array "[]", error)
 
 /* As READ_STRUCT, but NULL stands for the defaults. */
 #define READ_OPTIONAL_STRUCT(ours, theirs)                                                                             \

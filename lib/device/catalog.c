@@ -295,12 +295,12 @@ static gpuperf_status open_from_file(const gpuperf_catalog *catalog, const void 
     return status;
 }
 
-gpuperf_status gpuperf_device_parse(const gpuperf_catalog *catalog, const void *data, size_t bytes, const char *name,
-                                    gpuperf_device **device, gpuperf_error *error)
+gpuperf_status gpuperf_device_parse(const gpuperf_catalog *catalog, const void *data, size_t bytes, const char *source,
+                                    const char *name, gpuperf_device **device, gpuperf_error *error)
 {
     REQUIRE_OUTPUT(device);
     REQUIRE(data);
-    return open_from_file(catalog, data, bytes, NULL, name, device, error);
+    return open_from_file(catalog, data, bytes, source, name, device, error);
 }
 
 gpuperf_status gpuperf_device_load(const gpuperf_catalog *catalog, const char *path, const char *name,

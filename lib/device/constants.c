@@ -110,7 +110,8 @@ gpuperf_status gpuperf_constant_list(gpuperf_constant *constants, size_t stride,
         for (uint32_t i = 0; i < model->count; i++, count++) {
             struct range range = is_factor ? (struct range){1, LEAST_FACTOR, 1 / LEAST_FACTOR} : model->ranges[i];
             gpuperf_constant constant = {.is_factor = is_factor,
-                                         gpuperf_priv_subject_names[subject],
+                                         .version = MODEL_VERSION,
+                                         .subject = gpuperf_priv_subject_names[subject],
                                          gpuperf_priv_key_of(model->first)->members[i],
                                          range.start,
                                          range.least,

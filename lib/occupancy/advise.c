@@ -1,9 +1,17 @@
 /* Why a launch cannot work, and what would lift its limit. */
 #include "base/advice.h"
+#include "base/names.h"
 #include "occupancy/model.h"
 
 /* A grid that leaves less than this of the GPU's places empty is not worth a remark. */
 #define GOOD_GRID_EFFICIENCY 0.9
+
+const char *gpuperf_limiter_name(uint32_t limiter)
+{
+    static const char *const NAMES[] = {"warps",    "blocks",        "registers",        "shared",
+                                        "barriers", "tensor_memory", "scalar_registers", "launch"};
+    return name_of_bit(NAMES, COUNT_OF(NAMES), limiter);
+}
 
 static void explain_registers(const struct query *query, struct advice_list *list)
 {

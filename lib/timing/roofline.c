@@ -1,4 +1,5 @@
 #include "base/arithmetic.h"
+#include "base/names.h"
 #include "base/number.h"
 #include "base/sized.h"
 #include "tensor/peak.h"
@@ -6,6 +7,13 @@
 #include <gpuperf/timing.h>
 
 #include <math.h>
+
+const char *gpuperf_bound_name(gpuperf_bound bound)
+{
+    static const char *const NAMES[] = {NULL,          "compute", "memory", "link",    "launch", "power",
+                                        "exponential", "shared",  "l2",     "latency", "tail",   "extra_pass"};
+    return name_at(NAMES, COUNT_OF(NAMES), (uint32_t)bound);
+}
 
 static gpuperf_status check_work(const gpuperf_work *work, gpuperf_error *error)
 {

@@ -62,7 +62,7 @@ TEST(every_device_reads_back_from_what_it_writes)
         gpuperf_device *copy;
         const char *text = written(device);
         size_t count, copied;
-        OK(gpuperf_device_parse(NULL, text, strlen(text), NULL, &copy, ERR));
+        OK(gpuperf_device_parse(NULL, text, strlen(text), NULL, NULL, &copy, ERR));
         OK(gpuperf_device_facts(device, before, sizeof before[0], LENGTH(before), &count, ERR));
         OK(gpuperf_device_facts(copy, after, sizeof after[0], LENGTH(after), &copied, ERR));
         ck_assert_uint_eq(copied, count);

@@ -27,7 +27,7 @@ static gpuperf_catalog *new_catalog(void)
 static double bandwidth_of(const void *data, size_t bytes)
 {
     gpuperf_device *device;
-    OK(gpuperf_device_parse(NULL, data, bytes, "lab", &device, ERR));
+    OK(gpuperf_device_parse(NULL, data, bytes, NULL, "lab", &device, ERR));
     double value = number_of(device, "memory.bandwidth");
     NEAR(number_of(device, "sm.count"), 108, 0);
     gpuperf_device_free(device);
@@ -195,9 +195,11 @@ TEST(a_file_of_several_devices_needs_a_name)
 {
     static const char TEXT[] = LAB "  other: {based_on: t4}\n";
     gpuperf_device *device;
-    FAILS(gpuperf_device_parse(NULL, TEXT, sizeof TEXT - 1, NULL, &device, ERR), ARGUMENT, "name one of lab, other");
-    FAILS(gpuperf_device_parse(NULL, TEXT, sizeof TEXT - 1, "t4", &device, ERR), NOT_FOUND, "not one of lab, other");
-    OK(gpuperf_device_parse(NULL, TEXT, sizeof TEXT - 1, "OTHER", &device, ERR));
+    FAILS(gpuperf_device_parse(NULL, TEXT, sizeof TEXT - 1, NULL, NULL, &device, ERR), ARGUMENT,
+          "name one of lab, other");
+    FAILS(gpuperf_device_parse(NULL, TEXT, sizeof TEXT - 1, NULL, "t4", &device, ERR), NOT_FOUND,
+          "not one of lab, other");
+    OK(gpuperf_device_parse(NULL, TEXT, sizeof TEXT - 1, NULL, "OTHER", &device, ERR));
     NEAR(number_of(device, "sm.count"), 40, 0);
     gpuperf_device_free(device);
 }

@@ -14,7 +14,7 @@ static void check_round_trip(struct tour *tour, const gpuperf_device *device)
 {
     char *text = written(tour, device);
     gpuperf_device *copy;
-    if (!ASK(device_parse, NULL, text, strlen(text), NULL, &copy))
+    if (!ASK(device_parse, NULL, text, strlen(text), NULL, NULL, &copy))
         tour_abort("a written device reads back", tour->error.message);
     char *again = written(tour, copy);
     INSIST(strcmp(text, again) == 0);
@@ -43,7 +43,7 @@ void fuzz(struct tour *tour, const uint8_t *data, size_t bytes)
     struct fields fields = fields_read(data, bytes);
     gpuperf_device *device;
     if (fields.texts[0] ? ASK(device_derive, fuzz_device(fields.numbers[0]), fields.texts[0], fields.texts[1], &device)
-                        : ASK(device_parse, NULL, data, bytes, bytes % 4 ? NULL : "lab", &device))
+                        : ASK(device_parse, NULL, data, bytes, NULL, bytes % 4 ? NULL : "lab", &device))
         use(tour, device);
     fields_free(&fields);
 }

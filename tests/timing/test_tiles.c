@@ -196,7 +196,12 @@ TEST(bad_tiles_and_rankings_are_named)
     FAILS(gpuperf_gemm_rank(h100, HALVES, RANKING(1, .tiles = tiles), NULL, ERR), ARGUMENT, "costs is NULL");
     FAILS(
         gpuperf_gemm_rank(h100, HALVES, SIZED(gpuperf_ranking, .count = 1, .tiles = tiles, .costs = costs), NULL, ERR),
-        ARGUMENT, "cost_stride is 0");
+        ARGUMENT, "tiles has a stride of 0");
+    uint32_t best;
+    FAILS(gpuperf_gemm_rank(h100, HALVES,
+                            SIZED(gpuperf_ranking, .count = 1, .tiles = tiles, .costs = costs, .best = &best), NULL,
+                            ERR),
+          ARGUMENT, "cost_stride is 0");
     FAILS(gpuperf_gemm_propose(h100, HALVES, tiles, sizeof tiles[0], 65, &count, ERR), LIMIT, "capacity is 65");
     FAILS(gpuperf_gemm_propose(h100, HALVES, NULL, sizeof tiles[0], 1, &count, ERR), ARGUMENT, "tiles is NULL");
     FAILS(gpuperf_gemm_propose(h100, HALVES, tiles, sizeof tiles[0], 1, NULL, ERR), ARGUMENT, "count is NULL");

@@ -35,7 +35,7 @@ static void make_devices(struct tour *tour, struct handles *handles)
     gpuperf_device *device;
     if (MAKE(device, device_open, "9.0"))
         use_device(tour, device);
-    if (MAKE(device, device_parse, NULL, SMALL, sizeof SMALL - 1, NULL))
+    if (MAKE(device, device_parse, NULL, SMALL, sizeof SMALL - 1, NULL, NULL))
         use_device(tour, device);
     if (!ASK(catalog_create, &handles->catalog) ||
         !ASK(catalog_parse, handles->catalog, LAB, sizeof LAB - 1, "lab.yaml") ||

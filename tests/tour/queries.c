@@ -19,6 +19,9 @@ static void tour_without_handles(struct tour *tour)
     tour_note(tour, gpuperf_format_name(N(GPUPERF_FORMAT_NVFP4)));
     tour_note(tour, gpuperf_op_name(N(GPUPERF_OP_ATOMIC)));
     tour_note(tour, gpuperf_advice_name(N(GPUPERF_ADVICE_TAIL_WAVE)));
+    tour_note(tour, gpuperf_caveat_name(N(GPUPERF_CAVEAT_ASSUMED)));
+    tour_note(tour, gpuperf_limiter_name(N(GPUPERF_LIMITER_SHARED)));
+    tour_note(tour, gpuperf_bound_name(N(GPUPERF_BOUND_L2)));
     ASK(quantity_parse, "1.25e-20 TB/s", N(GPUPERF_DIMENSION_BYTES_PER_SECOND), OUT_NUMBERS(double, 1));
     ASK(format_parse, "INT8", OUT_NUMBERS(gpuperf_format, 1));
     ASK(op_parse, "ldmatrix.x4", OUT_NUMBERS(gpuperf_op, 1));
@@ -98,7 +101,7 @@ void tour_pattern(struct tour *tour, const gpuperf_device *device, const gpuperf
     ASK(pattern_banks, device, pattern, OUT(gpuperf_banks));
     ASK(pattern_sectors, device, pattern, OUT(gpuperf_sectors));
     ASK(pattern_footprint, device, pattern, OUT(gpuperf_footprint));
-    for (gpuperf_space space = GPUPERF_SPACE_SHARED; space <= GPUPERF_SPACE_GLOBAL; space++) {
+    for (gpuperf_space space = GPUPERF_SPACE_GLOBAL; space <= GPUPERF_SPACE_SHARED; space++) {
         ASK(pattern_request, device, pattern, N(space), N(0), OUT_LIST(gpuperf_lane, 64));
         ASK(pattern_vector, device, pattern, N(space), OUT(gpuperf_vector));
         if (ASK(pattern_advise, device, pattern, N(space), OUT_LIST(gpuperf_advice, 16)))

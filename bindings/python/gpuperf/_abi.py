@@ -23,8 +23,8 @@ class Op(IntEnum):
 
 
 class Space(IntEnum):
-    SHARED = 0
-    GLOBAL = 1
+    GLOBAL = 0
+    SHARED = 1
 
 
 class RunFlag(IntFlag):
@@ -806,6 +806,8 @@ class Constant(c.Structure):
 
     size: int
     is_factor: int
+    version: int
+    reserved: int
     subject: bytes | None
     name: bytes | None
     start: float
@@ -814,6 +816,8 @@ class Constant(c.Structure):
     _fields_ = (
         ("size", c.c_uint32),
         ("is_factor", c.c_uint32),
+        ("version", c.c_uint32),
+        ("reserved", c.c_uint32),
         ("subject", c.c_char_p),
         ("name", c.c_char_p),
         ("start", c.c_double),
@@ -2122,6 +2126,7 @@ SIGNATURES = {
     "gpuperf_advice_name": "char_p code:int32",
     "gpuperf_advice_describe": "status advice:void_p buffer:void_p capacity:size_t needed:void_p error:void_p",
     "gpuperf_version": "uint32",
+    "gpuperf_caveat_name": "char_p caveat:uint32",
     "gpuperf_quantity_parse": "status text:char_p dimension:int32 value:void_p error:void_p",
     "gpuperf_deployment_create": "status device:void_p model:void_p config:void_p deployment:void_p error:void_p",
     "gpuperf_deployment_free": "None deployment:void_p",
@@ -2139,7 +2144,7 @@ SIGNATURES = {
     "gpuperf_catalog_open": "status catalog:void_p name:char_p device:void_p error:void_p",
     "gpuperf_device_open": "status name:char_p device:void_p error:void_p",
     "gpuperf_device_load": "status catalog:void_p path:char_p name:char_p device:void_p error:void_p",
-    "gpuperf_device_parse": "status catalog:void_p data:void_p bytes:size_t name:char_p device:void_p error:void_p",
+    "gpuperf_device_parse": "status catalog:void_p data:void_p bytes:size_t source:char_p name:char_p device:void_p error:void_p",
     "gpuperf_device_derive": "status base:void_p changes:char_p id:char_p device:void_p error:void_p",
     "gpuperf_device_free": "None device:void_p",
     "gpuperf_device_id": "char_p device:void_p",
@@ -2186,6 +2191,7 @@ SIGNATURES = {
     "gpuperf_model_count": "status model:void_p totals:void_p error:void_p",
     "gpuperf_model_kv_bytes": "status model:void_p format:int32 bytes:void_p error:void_p",
     "gpuperf_model_assumption": "char_p model:void_p index:size_t",
+    "gpuperf_limiter_name": "char_p limiter:uint32",
     "gpuperf_occupancy_compute": "status device:void_p kernel:void_p launch:void_p answer:void_p error:void_p",
     "gpuperf_occupancy_blocks": "status device:void_p threads:uint32 registers:uint32 shared_bytes:uint64 blocks_per_sm:void_p error:void_p",
     "gpuperf_occupancy_many": "status device:void_p kernel:void_p launch:void_p candidates:void_p error:void_p",
@@ -2204,6 +2210,7 @@ SIGNATURES = {
     "gpuperf_mma_list": "status device:void_p format:int32 shapes:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_peak_compute": "status device:void_p math:void_p peak:void_p error:void_p",
     "gpuperf_peak_list": "status device:void_p peaks:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_bound_name": "char_p bound:int32",
     "gpuperf_gemm_estimate": "status device:void_p gemm:void_p estimate:void_p error:void_p",
     "gpuperf_convolution_estimate": "status device:void_p convolution:void_p estimate:void_p error:void_p",
     "gpuperf_attention_estimate": "status device:void_p attention:void_p estimate:void_p error:void_p",

@@ -101,16 +101,16 @@ def footprint(gpu: DeviceLike, pattern: Pattern) -> Footprint:
     return result(Footprint, raw, dram_rows=raw.dram_rows or (None if raw.dram_bytes else 0))
 
 
-def request_lanes(gpu: DeviceLike, pattern: Pattern, *, request: int = 0, space: str = "shared") -> list[Lane]:
-    """The active lanes of one request, numbered as `worst_request` is."""
+def request_lanes(gpu: DeviceLike, pattern: Pattern, *, space: str, request: int = 0) -> list[Lane]:
+    """The active lanes of one request to "shared" or "global" memory, numbered as `worst_request` is."""
     found = ask_list("pattern_request", _abi.Lane, *handles(gpu, pattern), choice(_abi.Space, space, "space"), request)
-    if not choice(_abi.Space, space, "space"):
+    if choice(_abi.Space, space, "space") == _abi.Space.SHARED:
         return sorted((result(Lane, raw, sector=None) for raw in found), key=lambda each: each.lane)
     return [result(Lane, raw, phase=None, bank=None, wavefront=None) for raw in found]
 
 
-def access_advice(gpu: DeviceLike, pattern: Pattern, *, space: str = "shared") -> tuple[Advice, ...]:
-    """Why a pattern costs more than its ideal, and what would lower that."""
+def access_advice(gpu: DeviceLike, pattern: Pattern, *, space: str) -> tuple[Advice, ...]:
+    """Why a pattern costs more than its ideal in "shared" or "global" memory, and what would lower that."""
     return ask_advice("pattern_advise", *handles(gpu, pattern), choice(_abi.Space, space, "space"))
 
 
@@ -118,7 +118,7 @@ def _vector(raw: _abi.Vector) -> Vector:
     return result(Vector, raw, stops=flag_words(_abi.Stop, raw.stops))
 
 
-def pattern_vector(gpu: DeviceLike, pattern: Pattern, *, space: str = "shared") -> Vector:
+def pattern_vector(gpu: DeviceLike, pattern: Pattern, *, space: str) -> Vector:
     """The widest vector that consecutive iterations of a pattern could be joined into."""
     return _vector(ask("pattern_vector", _abi.Vector, *handles(gpu, pattern), choice(_abi.Space, space, "space")))
 

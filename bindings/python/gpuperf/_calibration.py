@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from . import _abi
 from ._device import Device, DeviceLike, device
 from ._errors import ArgumentError, Error, FileError, LimitError, UnsupportedError
+from ._library import ask_list
 from ._timings import Timing, read_timings
 
 if TYPE_CHECKING:
     from ._fit import Fit, Floats, Group
 
-MODEL_VERSION = 1
 LARGEST_TABLE_BYTES = 64 << 20
 FEWEST_ROWS = 5
 ROWS_PER_CONSTANT = 4
@@ -53,7 +54,8 @@ def constants_text(stated: Mapping[str, float], lists: Mapping[str, Sequence[str
     for key, value in stated.items():
         subject, _, name = key.rpartition(".")
         by_subject[subject].append(f"{name}:\0{value:g}")
-    lines = [f"version: {MODEL_VERSION}", *(f"{name}: [{', '.join(items)}]" for name, items in lists.items())]
+    version = ask_list("constant_list", _abi.Constant)[0].version
+    lines = [f"version: {version}", *(f"{name}: [{', '.join(items)}]" for name, items in lists.items())]
     lines += [f"{subject}: {{{', '.join(values)}}}" for subject, values in sorted(by_subject.items())]
     folded = (textwrap.fill(line, 114, initial_indent="  ", subsequent_indent="    ") for line in lines)
     return "\n".join(["calibration:", *folded, ""]).replace("\0", " ")

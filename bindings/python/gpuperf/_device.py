@@ -210,10 +210,10 @@ class Catalog:
             raise ArgumentError(f"a device is a Device, a name or a path, not {type(name_or_path).__name__}")
         return Device(Handle("device", "device_load", self._handle, name_or_path, name))
 
-    def open_text(self, text: str | bytes, *, name: str | None = None) -> Device:
-        """As open(), from a device file's text."""
+    def open_text(self, text: str | bytes, *, name: str | None = None, source: str | None = None) -> Device:
+        """As open(), from a device file's text. `source` names it in messages."""
         data = _as_bytes(text)
-        return Device(Handle("device", "device_parse", self._handle, data, len(data), name))
+        return Device(Handle("device", "device_parse", self._handle, data, len(data), source, name))
 
     def __repr__(self) -> str:
         return f"<Catalog of {len(self.ids)} devices>"
