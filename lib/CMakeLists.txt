@@ -16,6 +16,8 @@ target_include_directories(gpuperf_objects PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} $
 target_compile_options(gpuperf_objects PRIVATE -Wconversion -Wmissing-prototypes -ffp-contract=off -fno-math-errno
   -fno-trapping-math
   $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+# MinGW's isfinite() and its kin trip this warning by themselves.
+target_compile_options(gpuperf_objects PRIVATE $<$<BOOL:${MINGW}>:-Wno-float-conversion>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_C_FLAGS MATCHES "-m(tune|arch)=")
   # GCC's generic tuning clears an estimate with `rep stos`, which takes a tenth of a query. This needs no newer processor.
   file(GLOB timing_sources timing/*.c)

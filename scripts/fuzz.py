@@ -19,6 +19,7 @@ SEEDS = {
     "cubin": ["tests/data/*.cubin"],
     "device": ["tests/data/*.yaml", "devices/*/h100-sxm.yaml", "devices/*/gfx950.yaml", "devices/templates/*.yaml"],
     "log": ["tests/data/*.log", "tests/data/*.txt", "tests/data/*.s"],
+    "model": ["tests/data/*/config.json"],
 }
 WORDS = {
     "cubin": ["lib/kernel/cubin.c"],
@@ -26,6 +27,7 @@ WORDS = {
     "expression": ["lib/access/expression*.c", "lib/access/types.c"],
     "layout": ["lib/access/cute*.c"],
     "log": ["lib/kernel/nvidia_log.c", "lib/kernel/amd_text.c"],
+    "model": ["lib/serving/config*.c", "lib/serving/families.c", "lib/base/json.c"],
 }
 EDGES = ["0", "-1", *(str(2**bits + step) for bits in (8, 16, 20, 31, 32, 40, 63, 64) for step in (-1, 0))]
 
@@ -41,6 +43,9 @@ def prepare(target: str, folder: Path) -> None:
     source = "".join(path.read_text() for path in files(WORDS[target]))
     texts = [text for text in re.findall(r'"((?:[^"\\\n]|\\.)*)"', source) if re.fullmatch(r"[ -\[\]-~]{2,40}", text)]
     words = {*EDGES, *texts, *(part for text in texts for part in text.split(".") if part)}
+    if target == "model":  # its sources list several keys in one text, and a new key is of use only with a value
+        keys = set(re.findall(r"\w{3,}", " ".join(re.findall(r'"((?:[^"\\\n]|\\.)*)"', source))))
+        words = {*EDGES, *keys, *(f'\\"{key}\\":{value},' for key in keys if "_" in key for value in (1, 3, [1]))}
     (folder / "words").write_text("".join(f'"{word}"\n' for word in sorted(words)))
 
 

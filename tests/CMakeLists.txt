@@ -8,7 +8,8 @@ target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} $
 target_compile_definitions(test_settings INTERFACE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
   _POSIX_C_SOURCE=200809L)
 target_compile_options(test_settings INTERFACE
-  $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-gnu-zero-variadic-macro-arguments>)
+  $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-gnu-zero-variadic-macro-arguments>
+  $<$<BOOL:${MINGW}>:-Wno-format>) # Check declares its messages to be in Microsoft's dialect of printf
 
 add_library(test_support STATIC support/allocations.c support/support.c)
 gpuperf_strict(test_support)

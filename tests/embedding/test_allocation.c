@@ -15,21 +15,45 @@ TEST(queries_allocate_nothing)
     tour_free(&handles);
 }
 
-static gpuperf_status make_every_handle(void *tour_memory)
+TEST(changing_a_pool_or_a_corrector_allocates_nothing)
 {
-    struct tour *tour = tour_memory;
-    struct handles handles;
-    tour_start(tour, (struct caller){0});
-    tour_make(tour, &handles);
+    NEED_ALLOCATOR();
+    struct tour *tour = new_tour();
+    struct handles handles = usual_handles(tour);
+    gpuperf_kv_pool *pool = tour_make_pool(tour);
+    ALLOCATES_NOTHING(tour_change_pool(tour, pool));
+    ALLOCATES_NOTHING(tour_change_corrector(tour, handles.corrector, handles.deployment));
+    expect_no_failure(tour);
+    gpuperf_kv_pool_free(pool);
     tour_free(&handles);
-    last_error = tour->first_failure;
+}
+
+struct remaking {
+    struct tour *tour;
+    struct handles usual;
+    tour_stage *const *stage;
+};
+
+static gpuperf_status remake_handles(void *context)
+{
+    struct remaking *remaking = context;
+    struct handles handles = remaking->usual;
+    tour_start(remaking->tour, (struct caller){0});
+    (*remaking->stage)(remaking->tour, &handles);
+    tour_free_new(&handles, &remaking->usual);
+    last_error = remaking->tour->first_failure;
     return last_error.status;
 }
 
+/* Stage by stage, since the time grows with the square of an attempt's length. */
 TEST(making_any_handle_survives_each_failed_allocation)
 {
     NEED_ALLOCATOR();
-    ck_assert_uint_gt(fail_each_allocation(make_every_handle, new_tour()), 100);
+    struct remaking remaking = {.tour = new_tour()};
+    remaking.usual = usual_handles(remaking.tour);
+    for (remaking.stage = TOUR_STAGES; *remaking.stage; remaking.stage++)
+        ck_assert_uint_gt(fail_each_allocation(remake_handles, &remaking), 5);
+    tour_free(&remaking.usual);
 }
 
 static double sm_count(const gpuperf_catalog *catalog, const char *name)

@@ -22,13 +22,36 @@ TEST(extreme_arguments_are_answered_or_refused)
         tour_start(tour, (struct caller){.wild_seed = seed});
         tour_make_kernels(tour, &wild);
         tour_make_patterns(tour, &wild);
-        tour_queries(tour, &(struct handles){usual.catalog, wild.device, usual.kernels,
-                                             wild.kernel ? wild.kernel : usual.kernel,
-                                             wild.pattern ? wild.pattern : usual.pattern});
+        struct handles asked = wild;
+        asked.kernels = usual.kernels;
+        asked.kernel = wild.kernel ? wild.kernel : usual.kernel;
+        asked.pattern = wild.pattern ? wild.pattern : usual.pattern;
+        tour_queries(tour, &asked);
         failures += tour->failures;
-        tour_free(&(struct handles){.kernels = wild.kernels, .kernel = wild.kernel, .pattern = wild.pattern});
+        wild.device = usual.device;
+        tour_free_new(&wild, &usual);
     }
     ck_assert_uint_gt(failures, 1000);
+    tour_free(&usual);
+}
+
+TEST(extreme_pools_models_and_deployments_answer_or_refuse)
+{
+    const gpuperf_device *devices[] = {gpu("h100"), gpu("b200"), gpu("mi300x"), gpu("rx-7900-xtx"), gpu("p4")};
+    struct tour *tour = new_tour();
+    struct handles usual = usual_handles(tour);
+    uint64_t pools = 0, models = 0;
+    for (uint64_t seed = 1; seed <= rounds(2000); seed++) {
+        tour_start(tour, (struct caller){.wild_seed = seed});
+        struct handles wild = {.pool = tour_make_pool(tour)};
+        wild.model = tour_make_model(tour);
+        tour_pool(tour, wild.pool, tour_change_pool(tour, wild.pool));
+        tour_model(tour, wild.model);
+        tour_serve(tour, devices[seed % LENGTH(devices)], wild.model ? wild.model : usual.model);
+        pools += wild.pool != NULL, models += wild.model != NULL;
+        tour_free(&wild);
+    }
+    EXPECT(pools > 200 && models > 200, "only %d pools and %d models were made", (int)pools, (int)models);
     tour_free(&usual);
 }
 
@@ -61,6 +84,7 @@ TEST(devices_with_extreme_facts_answer_or_refuse)
         if (gpuperf_device_derive(base, changes, NULL, &handles.device, NULL) != GPUPERF_OK)
             continue;
         digest_of_queries(tour, &handles, (struct caller){.wild_seed = round % 2 ? round : 0});
+        tour_serve(tour, handles.device, handles.model);
         gpuperf_device_free(handles.device);
         accepted++;
     }

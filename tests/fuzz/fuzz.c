@@ -24,7 +24,8 @@ static char *take_text(const uint8_t **data, const uint8_t *end)
     const uint8_t *start = *data, *stop = memchr(start, '`', (size_t)(end - start));
     *data = stop ? stop + 1 : end;
     stop = stop ? stop : end;
-    return stop > start ? strndup((const char *)start, (size_t)(stop - start)) : NULL;
+    char *text = stop > start ? calloc(1, (size_t)(stop - start) + 1) : NULL;
+    return text ? memcpy(text, start, (size_t)(stop - start)) : NULL;
 }
 
 struct fields fields_read(const uint8_t *data, size_t bytes)

@@ -32,10 +32,10 @@ static void use(struct tour *tour, gpuperf_device *device)
     tour_occupancy(tour, device, handles.kernel);
     tour_pattern(tour, device, handles.pattern);
     tour_timing(tour, &handles);
+    handles.model = tour_make_model(tour);
+    tour_serve(tour, device, handles.model);
     check_round_trip(tour, device);
-    gpuperf_pattern_free(handles.pattern);
-    gpuperf_kernel_free(handles.kernel);
-    gpuperf_device_free(device);
+    tour_free(&handles);
 }
 
 void fuzz(struct tour *tour, const uint8_t *data, size_t bytes)

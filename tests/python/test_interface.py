@@ -67,6 +67,12 @@ def test_the_library_exports_the_headers_functions_and_nothing_else():
     assert set(re.findall(r"gpuperf_\w+", (ROOT / "lib/gpuperf.map").read_text())) == set(_abi.SIGNATURES)
 
 
+def test_the_tour_makes_every_public_call():
+    tour = "".join(path.read_text() for path in (ROOT / "tests/tour").glob("*.c"))
+    called = re.findall(r"(?:ASK\(|ESTIMATE\(|MAKE\([\w>.-]+,|gpuperf_(?=\w+\())\s*(\w+)", tour)
+    assert not set(_abi.SIGNATURES) - {f"gpuperf_{name}" for name in called}
+
+
 @needs_binutils
 def test_the_library_is_a_quiet_guest():
     used = set(re.findall(r" U (\w+)", run("nm", "-D", _library._load()._name)))

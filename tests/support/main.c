@@ -10,20 +10,22 @@ void register_test(const TTest *test)
     tests[test_count++] = test;
 }
 
+/* An argument keeps only the tests that have it in their name. */
 int main(int argc, char **argv)
 {
-    (void)argc;
     Suite *suite = suite_create(argv[0]);
     TCase *all = tcase_create("all");
     tcase_set_timeout(all, 300);
     tcase_add_checked_fixture(all, NULL, free_kept);
-    for (size_t i = 0; i < test_count; i++)
-        tcase_add_test(all, tests[i]);
+    for (size_t i = 0; i < test_count; i++) {
+        if (argc < 2 || strstr(tests[i]->name, argv[1]))
+            tcase_add_test(all, tests[i]);
+    }
     suite_add_tcase(suite, all);
 
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
+    bool has_passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
     srunner_free(runner);
-    return failed || !test_count ? EXIT_FAILURE : EXIT_SUCCESS;
+    return has_passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,8 +1,6 @@
 /* The calls that allocate. */
 #include "tour/tour.h"
 
-#include <string.h>
-
 static const char LAB[] = "gpuperf: 1\n"
                           "x-fast: &fast {bandwidth: 1.2345678901234567 TB/s}\n"
                           "devices:\n"
@@ -10,19 +8,6 @@ static const char LAB[] = "gpuperf: 1\n"
 static const char SMALL[] = "gpuperf: 1\ndevices: {small: {based_on: null, power: 70.5 W}}\n";
 static const char LOG[] = "ptxas info    : Compiling entry function 'k' for 'sm_90'\n"
                           "ptxas info    : Used 96 registers, used 1 barriers, 4224 bytes smem\n";
-
-/* A handle is given exactly when the call succeeds, whatever the caller's variable held. */
-#define MAKE(handle, name, ...)                                                                                        \
-    (memset(&(handle), 0xff, sizeof(handle)), check_made(ASK(name, __VA_ARGS__, &(handle)), &(handle), #name))
-
-static bool check_made(bool has_succeeded, const void *place, const char *call)
-{
-    void *handle;
-    memcpy(&handle, place, sizeof handle);
-    if (has_succeeded != (handle != NULL))
-        tour_abort("a new handle is NULL exactly after a failure", call);
-    return has_succeeded;
-}
 
 static void use_device(struct tour *tour, gpuperf_device *device)
 {
@@ -120,22 +105,51 @@ void tour_make_from(struct tour *tour, const struct handles *handles)
         use_kernel(tour, kernel);
     if (MAKE(pattern, pattern_create_through, handles->pattern, N(0), IN(gpuperf_layout, .pitch = N(33))))
         use_pattern(tour, handles, pattern);
+    tour_serve(tour, handles->device, handles->model);
 }
+
+static void make_for_serving(struct tour *tour, struct handles *handles)
+{
+    handles->pool = tour_make_pool(tour);
+    handles->sequence = tour_change_pool(tour, handles->pool);
+    tour_read_models(tour);
+    handles->model = tour_make_model(tour);
+    handles->deployment = tour_make_deployment(tour, handles->device, handles->model);
+    handles->corrector = tour_make_corrector(tour);
+    tour_change_corrector(tour, handles->corrector, handles->deployment);
+}
+
+static void make_from(struct tour *tour, struct handles *handles)
+{
+    tour_make_from(tour, handles);
+}
+
+tour_stage *const TOUR_STAGES[] = {make_devices,     tour_make_kernels, tour_make_patterns,
+                                   make_for_serving, make_from,         NULL};
 
 void tour_make(struct tour *tour, struct handles *handles)
 {
     *handles = (struct handles){0};
-    make_devices(tour, handles);
-    tour_make_kernels(tour, handles);
-    tour_make_patterns(tour, handles);
-    tour_make_from(tour, handles);
+    for (tour_stage *const *stage = TOUR_STAGES; *stage; stage++)
+        (*stage)(tour, handles);
+}
+
+#define FREE_IF_NEW(kind, field) gpuperf_##kind##_free(handles->field != old->field ? handles->field : NULL)
+
+void tour_free_new(struct handles *handles, const struct handles *old)
+{
+    FREE_IF_NEW(catalog, catalog);
+    FREE_IF_NEW(device, device);
+    FREE_IF_NEW(kernel_list, kernels);
+    FREE_IF_NEW(kernel, kernel);
+    FREE_IF_NEW(pattern, pattern);
+    FREE_IF_NEW(kv_pool, pool);
+    FREE_IF_NEW(model, model);
+    FREE_IF_NEW(deployment, deployment);
+    FREE_IF_NEW(corrector, corrector);
 }
 
 void tour_free(struct handles *handles)
 {
-    gpuperf_catalog_free(handles->catalog);
-    gpuperf_device_free(handles->device);
-    gpuperf_kernel_list_free(handles->kernels);
-    gpuperf_kernel_free(handles->kernel);
-    gpuperf_pattern_free(handles->pattern);
+    tour_free_new(handles, &(struct handles){0});
 }

@@ -5,7 +5,7 @@
     IN(gpuperf_launch, .threads = N(256), .dynamic_shared_bytes = N(4096), .flags = N(0),                              \
        .dynamic_shared_bytes_per_thread = N(4), .carveout = N(0), .cluster_blocks = N(0), .grid_blocks = N(1000))
 
-static void word_first_advice(struct tour *tour)
+void tour_word_first_advice(struct tour *tour)
 {
     gpuperf_advice advice[1];
     tour_answer(tour, advice, sizeof advice);
@@ -92,7 +92,7 @@ void tour_occupancy(struct tour *tour, const gpuperf_device *device, const gpupe
     ASK(occupancy_budget, device, kernel, LAUNCH, N(3), OUT(gpuperf_budget));
     ASK(occupancy_waves, device, kernel, LAUNCH, OUT(gpuperf_waves));
     if (ASK(occupancy_advise, device, kernel, LAUNCH, OUT_LIST(gpuperf_advice, 16)))
-        word_first_advice(tour);
+        tour_word_first_advice(tour);
 }
 
 void tour_pattern(struct tour *tour, const gpuperf_device *device, const gpuperf_pattern *pattern)
@@ -105,7 +105,7 @@ void tour_pattern(struct tour *tour, const gpuperf_device *device, const gpuperf
         ASK(pattern_request, device, pattern, N(space), N(0), OUT_LIST(gpuperf_lane, 64));
         ASK(pattern_vector, device, pattern, N(space), OUT(gpuperf_vector));
         if (ASK(pattern_advise, device, pattern, N(space), OUT_LIST(gpuperf_advice, 16)))
-            word_first_advice(tour);
+            tour_word_first_advice(tour);
     }
 }
 
@@ -160,4 +160,10 @@ void tour_queries(struct tour *tour, const struct handles *handles)
     tour_layouts(tour, handles->device, handles->pattern);
     tour_stated_layout(tour, handles);
     tour_timing(tour, handles);
+    tour_pool(tour, handles->pool, handles->sequence);
+    tour_model(tour, handles->model);
+    tour_deployment(tour, handles->deployment, handles->corrector);
+    /* These answers point into their handles. */
+    ASK(model_describe, handles->model, OUT(gpuperf_model_config));
+    ASK(deployment_pool, handles->deployment, OUT(gpuperf_kv_pool_config));
 }

@@ -150,6 +150,15 @@ bool tour_end_call(struct tour *tour, gpuperf_status status, const char *call)
     return status == GPUPERF_OK;
 }
 
+bool tour_check_made(bool has_succeeded, const void *place, const char *call)
+{
+    void *handle;
+    memcpy(&handle, place, sizeof handle);
+    if (has_succeeded != (handle != NULL))
+        tour_abort("a new handle is NULL exactly after a failure", call);
+    return has_succeeded;
+}
+
 void tour_answer(const struct tour *tour, void *answer, size_t our_size)
 {
     const struct loan *loan = tour->loans;

@@ -6,6 +6,7 @@
 #include <gpuperf/gpuperf.h>
 
 #include <stdbool.h>
+#include <string.h>
 
 /* How a tour calls. Zeroed is a caller built with these headers, who asks ordinary questions. */
 struct caller {
@@ -47,17 +48,34 @@ struct handles {
     gpuperf_kernel_list *kernels;
     gpuperf_kernel *kernel;
     gpuperf_pattern *pattern;
+    gpuperf_kv_pool *pool;
+    uint64_t sequence; /* in that pool */
+    gpuperf_model *model;
+    gpuperf_deployment *deployment;
+    gpuperf_corrector *corrector;
 };
 
 void tour_start(struct tour *tour, struct caller caller);
 
 /* Makes and frees handles in every way, and keeps one of each kind. It goes on after a failure. */
 void tour_make(struct tour *tour, struct handles *handles);
+/* Its stages, which end with NULL. Each replaces some handles without freeing them, and reads those of earlier ones. */
+typedef void tour_stage(struct tour *tour, struct handles *handles);
+extern tour_stage *const TOUR_STAGES[];
 void tour_make_kernels(struct tour *tour, struct handles *handles);
 void tour_make_patterns(struct tour *tour, struct handles *handles);
-/* The part of that which only reads `handles`, and keeps nothing. */
+gpuperf_kv_pool *tour_make_pool(struct tour *tour);
+gpuperf_model *tour_make_model(struct tour *tour);
+gpuperf_deployment *tour_make_deployment(struct tour *tour, const gpuperf_device *device, const gpuperf_model *model);
+gpuperf_corrector *tour_make_corrector(struct tour *tour);
+void tour_read_models(struct tour *tour);
+/* Makes a deployment of its own, asks it everything, and frees it. */
+void tour_serve(struct tour *tour, const gpuperf_device *device, const gpuperf_model *model);
+/* The part of tour_make() that only reads `handles`, and keeps nothing. */
 void tour_make_from(struct tour *tour, const struct handles *handles);
 void tour_free(struct handles *handles);
+/* Frees those that are not in `old`. */
+void tour_free_new(struct handles *handles, const struct handles *old);
 
 /* None of these may allocate. The first takes all the others. */
 void tour_queries(struct tour *tour, const struct handles *handles);
@@ -66,6 +84,13 @@ void tour_occupancy(struct tour *tour, const gpuperf_device *device, const gpupe
 void tour_pattern(struct tour *tour, const gpuperf_device *device, const gpuperf_pattern *pattern);
 void tour_layouts(struct tour *tour, const gpuperf_device *device, const gpuperf_pattern *pattern);
 void tour_timing(struct tour *tour, const struct handles *handles);
+void tour_pool(struct tour *tour, const gpuperf_kv_pool *pool, uint64_t sequence);
+void tour_model(struct tour *tour, const gpuperf_model *model);
+void tour_deployment(struct tour *tour, const gpuperf_deployment *deployment, const gpuperf_corrector *corrector);
+
+/* Nor may these, which change a handle. The first gives a sequence that it leaves in the pool. */
+uint64_t tour_change_pool(struct tour *tour, gpuperf_kv_pool *pool);
+void tour_change_corrector(struct tour *tour, gpuperf_corrector *corrector, const gpuperf_deployment *deployment);
 
 /* Prints the broken rule and aborts, which Check and libFuzzer both report. */
 _Noreturn void tour_abort(const char *rule, const char *where);
@@ -82,11 +107,16 @@ void tour_note(struct tour *tour, const char *text);
 /* Copies an answer of the last call into a struct of this version. */
 void tour_answer(const struct tour *tour, void *answer, size_t our_size);
 void tour_check_estimate(const struct tour *tour, const char *call);
+bool tour_check_made(bool has_succeeded, const void *place, const char *call);
+void tour_word_first_advice(struct tour *tour);
 uint64_t tour_whole(struct tour *tour, uint64_t usual);
 double tour_real(struct tour *tour, double usual);
 
 /* Calls gpuperf_<name> with the tour's error, and yields whether it succeeded. */
 #define ASK(name, ...) (tour_begin_call(tour), tour_end_call(tour, gpuperf_##name(__VA_ARGS__, &tour->error), #name))
+/* A handle is given exactly when the call succeeds, whatever the caller's variable held. */
+#define MAKE(handle, name, ...)                                                                                        \
+    (memset(&(handle), 0xff, sizeof(handle)), tour_check_made(ASK(name, __VA_ARGS__, &(handle)), &(handle), #name))
 #define ESTIMATE(name, ...) (ASK(name, __VA_ARGS__, OUT(gpuperf_estimate)) ? tour_check_estimate(tour, #name) : (void)0)
 
 #define IN(type, ...) ((const type *)tour_lend_input(tour, &(type){__VA_ARGS__}, sizeof(type), 1))

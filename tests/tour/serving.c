@@ -1,0 +1,137 @@
+/* Models, deployments, and what a scheduler asks of them. */
+#include "tour/tour.h"
+
+static const char CONFIG[] =
+    "{\"model_type\": \"mistral\", \"num_hidden_layers\": 2, \"max_position_embeddings\": 8192,"
+    " \"rope_scaling\": {\"type\": \"yarn\", \"factor\": 1.5}, \"vision_config\": {}}";
+static const char QUANTIZATION[] = "{\"quantization\": {\"quant_algo\": \"FP8\"}}";
+
+static void use_model(struct tour *tour, gpuperf_model *model)
+{
+    tour_model(tour, model);
+    gpuperf_model_free(model);
+}
+
+void tour_read_models(struct tour *tour)
+{
+    gpuperf_model *model;
+    if (MAKE(model, model_parse, CONFIG, sizeof CONFIG - 1, QUANTIZATION, sizeof QUANTIZATION - 1))
+        use_model(tour, model);
+    if (MAKE(model, model_load, TEST_DATA "/small-model"))
+        use_model(tour, model);
+}
+
+/* It has each kind of layer. */
+gpuperf_model *tour_make_model(struct tour *tour)
+{
+    const gpuperf_layer layers[] = {
+        {.count = N(2),
+         .flags = N(0),
+         .q_heads = 16,
+         .kv_heads = 4,
+         .head_dim = N(128),
+         .value_dim = N(0),
+         .window = N(1024),
+         .mlp_width = N(8192)},
+        {.mixer = GPUPERF_MIXER_LATENT,
+         .q_heads = 16,
+         .head_dim = 192,
+         .value_dim = 128,
+         .latent_dim = N(512),
+         .rope_dim = 64,
+         .query_rank = N(1024),
+         .top_k = N(2048),
+         .index_heads = N(8),
+         .index_dim = 128,
+         .experts = N(16),
+         .active_experts = 2,
+         .expert_width = N(1024),
+         .expert_dim = N(0)},
+        {.mixer = GPUPERF_MIXER_RECURRENT, .input_width = N(8192), .output_width = 4096, .state_bytes = N(1 << 14)},
+    };
+    gpuperf_model *model;
+    MAKE(model, model_create,
+         IN(gpuperf_model_config, .flags = N(0), .hidden = N(2048), .vocabulary = N(32000), .max_context = N(8192),
+            .weight_format = N(0), .weight_group = N(0), .layer_count = 3, .layer_stride = IN_STRIDE(gpuperf_layer),
+            .layers = IN_LIST(layers), .encoder_parameters = N(1000)));
+    return model;
+}
+
+gpuperf_deployment *tour_make_deployment(struct tour *tour, const gpuperf_device *device, const gpuperf_model *model)
+{
+    gpuperf_deployment *deployment;
+    /* With twenty wild numbers, hardly any deployment would be made. */
+    if (tour->caller.wild_seed % 2)
+        MAKE(deployment, deployment_create, device, model,
+             IN(gpuperf_deployment_config, .engine = tour->caller.wild_seed % 3, .tp = N(4), .pp = N(1), .ep = N(1),
+                .dp = N(2), .gpus_per_node = N(2), .gather_cost = R(1), .network_bytes_per_second = R(0),
+                .network_latency_seconds = R(0)));
+    else
+        MAKE(deployment, deployment_create, device, model,
+             IN(gpuperf_deployment_config, .engine = N(0), .engine_version = N(0), .prefix_cache = N(0),
+                .weight_format = N(0), .kv_format = N(0), .max_context = N(4096), .token_budget = N(512),
+                .max_sequences = N(8), .block_size = N(0), .kv_blocks = N(0), .memory_fraction = R(0.8)));
+    return deployment;
+}
+
+gpuperf_corrector *tour_make_corrector(struct tour *tour)
+{
+    gpuperf_corrector *corrector;
+    MAKE(corrector, corrector_create, N(0));
+    return corrector;
+}
+
+void tour_change_corrector(struct tour *tour, gpuperf_corrector *corrector, const gpuperf_deployment *deployment)
+{
+    for (uint32_t batch = 1; batch <= 64; batch *= 8)
+        ASK(corrector_observe, corrector, deployment, IN(gpuperf_step, .batch = N(batch), .past_tokens = N(1000)),
+            R(0.002));
+}
+
+void tour_model(struct tour *tour, const gpuperf_model *model)
+{
+    ASK(model_count, model, OUT(gpuperf_model_totals));
+    ASK(model_kv_bytes, model, N(0), OUT_NUMBERS(uint64_t, 1));
+    tour_note(tour, gpuperf_model_assumption(model, N(0)));
+}
+
+static void tour_steps(struct tour *tour, const gpuperf_deployment *deployment, const gpuperf_corrector *corrector)
+{
+    const uint32_t past[] = {N(900), N(64), N(0), N(16)}, pending[] = {N(1), N(200), N(700), N(30)};
+    if (ASK(step_estimate, deployment,
+            IN(gpuperf_step, .batch = N(32), .new_tokens = N(1), .past_tokens = N(2000), .corrector = corrector),
+            OUT(gpuperf_estimate), OUT(gpuperf_step_parts)))
+        tour_check_estimate(tour, "step_estimate");
+    if (ASK(step_estimate, deployment, IN(gpuperf_step, .batch = 4, .new_lens = pending, .past_lens = past),
+            OUT(gpuperf_estimate), NULL))
+        tour_check_estimate(tour, "step_estimate of a mixed batch");
+    ASK(batch_choose, deployment,
+        IN(gpuperf_batch_goal, .new_tokens = N(1), .past_tokens = N(500), .step_seconds = R(0.004),
+           .corrector = corrector),
+        OUT(gpuperf_batch_choice));
+    ASK(admission_choose, deployment,
+        IN(gpuperf_queue, .running = 2, .waiting = 2, .free_blocks = N(300), .past_tokens = past,
+           .pending_tokens = pending, .scheduled_tokens = OUT_NUMBERS(uint32_t, 4), .corrector = corrector,
+           .step_seconds = R(0.004)),
+        OUT(gpuperf_admission));
+}
+
+void tour_deployment(struct tour *tour, const gpuperf_deployment *deployment, const gpuperf_corrector *corrector)
+{
+    ASK(deployment_describe, deployment, OUT(gpuperf_deployment_config));
+    ASK(deployment_memory, deployment, OUT(gpuperf_memory_plan));
+    if (ASK(deployment_advise, deployment, OUT_LIST(gpuperf_advice, 8)))
+        tour_word_first_advice(tour);
+    ASK(deployment_fewest_gpus, deployment, N(100), OUT(gpuperf_deployment_config));
+    tour_steps(tour, deployment, corrector);
+}
+
+void tour_serve(struct tour *tour, const gpuperf_device *device, const gpuperf_model *model)
+{
+    gpuperf_deployment *deployment = tour_make_deployment(tour, device, model);
+    gpuperf_corrector *corrector = tour_make_corrector(tour);
+    tour_change_corrector(tour, corrector, deployment);
+    tour_deployment(tour, deployment, corrector);
+    gpuperf_corrector_free(corrector);
+    gpuperf_deployment_free(deployment);
+}
