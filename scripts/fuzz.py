@@ -61,7 +61,8 @@ def run(program: Path, folder: Path, *options: str) -> int:
     log = done.stderr.decode(errors="replace")
     (folder / "log").write_text(log)
     if done.returncode:
-        sys.exit(f"{re.sub(r'(?m)^#[0-9].*$[^#]?', '', log)[-6000:]}\n{program.name} failed; its input is in {folder}")
+        report = re.sub(r"(?m)^(#\d|INFO|\tNEW_FUNC|0x..,|Base64).*\n| \(BuildId.*", "", log)
+        sys.exit(f"{report[:4000]}\n{program.name} failed; its input and log are in {folder}")
     return int(re.findall(r"number_of_executed_units: (\d+)", log)[0])
 
 

@@ -27,7 +27,7 @@ static gpuperf_status take_name(struct scan *scan, struct word *name)
     *name = gpuperf_priv_scan_word(scan);
     if (!name->length)
         return fail_expected(scan, "a name");
-    gpuperf_priv_scan_skip(scan, name->length);
+    pass_word(scan, *name);
     return GPUPERF_OK;
 }
 
@@ -241,7 +241,7 @@ static gpuperf_status parse_index(struct parser *parser, const struct array **ar
         scan->at = takes_address && !name.length ? at : scan->at;
         return gpuperf_priv_term_parse(parser, index);
     }
-    gpuperf_priv_scan_skip(scan, name.length);
+    pass_word(scan, name);
     for (uint32_t dimension = 0; dimension < (*array)->rank; dimension++) {
         int64_t extent = (*array)->extents[dimension];
         term_id subscript, scale;

@@ -218,7 +218,9 @@ static gpuperf_status parse_word(struct parser *parser, term_id *term)
     struct word word = gpuperf_priv_scan_word(scan);
     struct c_type type;
     term_id left, right;
-    bool is_static_cast = take_word(scan, "static_cast") && take(scan, "<");
+    bool is_static_cast = take_word(scan, "static_cast");
+    if (is_static_cast)
+        TRY(need(scan, '<'));
     if (gpuperf_priv_type_read(scan, &type)) {
         if (is_static_cast)
             TRY(need(scan, '>'));
@@ -227,7 +229,7 @@ static gpuperf_status parse_word(struct parser *parser, term_id *term)
     }
     if (!word.length || is_static_cast)
         return fail_expected(scan, is_static_cast ? "a type" : "a number, a name or \"(\"");
-    gpuperf_priv_scan_skip(scan, word.length);
+    pass_word(scan, word);
     if (word_is(word, "sizeof")) {
         if (!take(scan, "(") || !gpuperf_priv_type_read(scan, &type))
             return fail_expected(scan, "a type in brackets");

@@ -45,6 +45,13 @@ static inline bool same_word(struct word a, struct word b)
     return a.length == b.length && a.length && memcmp(a.start, b.start, a.length) == 0;
 }
 
+/* By the word's own place, which stays inside the text wherever the cursor has gone since. */
+static inline void pass_word(struct scan *scan, struct word word)
+{
+    scan->at = word.start;
+    gpuperf_priv_scan_skip(scan, word.length);
+}
+
 static inline bool take(struct scan *scan, const char *symbol)
 {
     if (!after_prefix(scan->at, symbol))

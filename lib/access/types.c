@@ -87,7 +87,7 @@ bool gpuperf_priv_type_read(struct scan *scan, struct c_type *type)
     bool is_unsigned = take_word(scan, "unsigned"), has_sign = is_unsigned || take_word(scan, "signed");
     struct word word = gpuperf_priv_scan_word(scan);
     if (find_type(word, type)) {
-        gpuperf_priv_scan_skip(scan, word.length);
+        pass_word(scan, word);
         while (take_word(scan, "long") || take_word(scan, "int") || take_qualifier(scan))
             continue;
     } else if (has_sign) {

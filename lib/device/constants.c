@@ -94,8 +94,7 @@ gpuperf_status gpuperf_priv_constants_prepare(const gpuperf_device *device, stru
                 fill_row(device, model, each - 1, 2, row, constants);
         }
     }
-    bool is_current = fact_number(device, FACT_CALIBRATION_VERSION, 1) == MODEL_VERSION;
-    constants->caveats = is_current ? 0 : GPUPERF_CAVEAT_OTHER_MODEL;
+    constants->caveats = fact_known(device, FACT_CALIBRATION_SKIPPED) ? GPUPERF_CAVEAT_OTHER_MODEL : 0;
     TRY(read_subjects(device, FACT_CALIBRATION_MEASURED, &constants->measured, error));
     return read_subjects(device, FACT_CALIBRATION_RELATED, &constants->related, error);
 }

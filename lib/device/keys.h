@@ -119,6 +119,7 @@
     EACH(RULE_ASSUMED, "banks.*.assumed", INSTRUCTIONS, FLAG) \
     \
     ONE(CALIBRATION_VERSION, "calibration.version", INTEGER(1, 1e6)) \
+    ONE(CALIBRATION_SKIPPED, "calibration.skipped_version", INTEGER(1, 1e6)) \
     ONE(CALIBRATION_RELATED, "calibration.related", TEXTS) \
     EACH(GEMM_CONSTANT, "calibration.gemm.*", GEMM, NUMBER(0, 1e6)) \
     EACH(PREFILL_CONSTANT, "calibration.prefill.*", PREFILL, NUMBER(0, 1e6)) \

@@ -87,6 +87,7 @@ TEST(a_fault_is_reported_at_its_column)
 {
     REFUSED(PARSE, "index: column 15: expected a number, a name or \"(\", not \"*\"", .index = "threadIdx.x + * 2");
     ck_assert_uint_eq(last_error.column, 15);
+    REFUSED(PARSE, "column 12: expected \"<\", but the text ends", .index = "static_cast");
     REFUSED(PARSE, "column 7: expected \")\", but the text ends", .index = "(1 + 2");
     REFUSED(PARSE, "(did you mean \"threadIdx.x\"?)", .index = "threadidx.x");
     REFUSED(PARSE, "column 3: expected an operator or the end, not \"\xe2\x88\x92\"", .index = "1 \xe2\x88\x92 1");

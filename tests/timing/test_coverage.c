@@ -107,6 +107,21 @@ TEST(constants_of_another_version_are_skipped_with_a_caveat)
     ck_assert(copy.caveats & ESTIMATE(gemm, device, CUBE).caveats & GPUPERF_CAVEAT_OTHER_MODEL);
 }
 
+TEST(a_device_that_skipped_constants_is_written_with_those_that_it_kept)
+{
+    const gpuperf_device *device = derived("h100", "calibration.version: 999");
+    char *text = kept_memory(1 << 16);
+    gpuperf_device *copy, *refitted;
+    OK(gpuperf_device_write(device, text, 1 << 16, NULL, ERR));
+    OK(gpuperf_device_parse(NULL, text, strlen(text), NULL, &copy, ERR));
+    NEAR(ESTIMATE(gemm, copy, CUBE).seconds, ESTIMATE(gemm, gpu("h100"), CUBE).seconds, 0);
+    ck_assert(ESTIMATE(gemm, copy, CUBE).caveats & GPUPERF_CAVEAT_OTHER_MODEL);
+    OK(gpuperf_device_derive(copy, "calibration.version: 1", NULL, &refitted, ERR));
+    ck_assert(!(ESTIMATE(gemm, refitted, CUBE).caveats & GPUPERF_CAVEAT_OTHER_MODEL));
+    gpuperf_device_free(refitted);
+    gpuperf_device_free(copy);
+}
+
 TEST(constants_outside_their_range_and_unknown_subjects_are_refused)
 {
     gpuperf_device *device;
