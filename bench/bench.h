@@ -10,6 +10,11 @@
 #include <stdlib.h>
 #include <time.h>
 
+/* A program whose rounds outlast a time slice chooses CLOCK_THREAD_CPUTIME_ID. */
+#ifndef BENCH_CLOCK
+#define BENCH_CLOCK CLOCK_MONOTONIC
+#endif
+
 /* Does some items of work, and returns a checksum so that none of it can be optimised away. */
 typedef uint64_t workload(void);
 
@@ -27,7 +32,7 @@ static inline void check(gpuperf_status status)
 static inline double now_ns(void)
 {
     struct timespec time;
-    (void)clock_gettime(CLOCK_MONOTONIC, &time);
+    (void)clock_gettime(BENCH_CLOCK, &time);
     return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 

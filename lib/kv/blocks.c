@@ -6,11 +6,12 @@
 
 bool gpuperf_priv_blocks_create(struct blocks *blocks, uint32_t count, bool has_cache)
 {
-    *blocks = (struct blocks){.count = count, .untouched = 1, .free = count - 1, .bucket_shift = 63 - log2_ceil(count)};
+    *blocks = (struct blocks){.count = count, .untouched = 1, .free = count - 1};
+    blocks->bucket_mask = (2U << log2_ceil(count)) - 1;
     blocks->all = calloc(count, sizeof *blocks->all);
     if (has_cache) {
         blocks->entries = calloc(count, sizeof *blocks->entries);
-        blocks->buckets = calloc((size_t)1 << (64 - blocks->bucket_shift), sizeof *blocks->buckets);
+        blocks->buckets = calloc((size_t)blocks->bucket_mask + 1, sizeof *blocks->buckets);
     }
     return blocks->all && (!has_cache || (blocks->entries && blocks->buckets));
 }
@@ -22,22 +23,21 @@ void gpuperf_priv_blocks_free(struct blocks *blocks)
     free(blocks->buckets);
 }
 
-/* The link that leads to the oldest block with that key, or else the empty one that ends its bucket's chain. */
-static uint32_t *link_to(const struct blocks *blocks, struct block_key key, uint32_t group)
+/* That of the oldest block with the key, or else the empty one where it would go. */
+static struct bucket *bucket_of(const struct blocks *blocks, struct block_key key, uint32_t group, uint32_t tag)
 {
-    uint32_t *link = &blocks->buckets[scrambled(scrambled(key.low + group) + key.high) >> blocks->bucket_shift];
-    while (*link) {
-        struct cache_entry *entry = &blocks->entries[*link];
-        if (entry->key.low == key.low && entry->key.high == key.high && entry->group == group)
-            break;
-        link = &entry->next_in_bucket;
+    for (uint32_t place = tag;; place++) {
+        struct bucket *bucket = &blocks->buckets[place & blocks->bucket_mask];
+        const struct cache_entry *entry = &blocks->entries[bucket->block];
+        if (!bucket->block ||
+            (bucket->tag == tag && entry->key.low == key.low && entry->key.high == key.high && entry->group == group))
+            return bucket;
     }
-    return link;
 }
 
 uint32_t gpuperf_priv_block_find(const struct blocks *blocks, struct block_key key, uint32_t group)
 {
-    return *link_to(blocks, key, group);
+    return bucket_of(blocks, key, group, tag_of(key, group))->block;
 }
 
 void gpuperf_priv_block_publish(struct blocks *blocks, uint32_t block, struct block_key key, uint32_t group)
@@ -45,26 +45,48 @@ void gpuperf_priv_block_publish(struct blocks *blocks, uint32_t block, struct bl
     if (blocks->all[block].is_cached)
         return;
     struct cache_entry *entries = blocks->entries;
-    uint32_t *link = link_to(blocks, key, group), oldest = *link ? *link : block;
-    uint32_t newest = *link ? entries[oldest].older : block;
-    entries[block] = (struct cache_entry){key, group, 0, newest, oldest};
+    uint32_t tag = tag_of(key, group);
+    struct bucket *bucket = bucket_of(blocks, key, group, tag);
+    uint32_t oldest = bucket->block ? bucket->block : block, newest = bucket->block ? entries[oldest].older : block;
+    entries[block] = (struct cache_entry){key, group, tag, newest, oldest};
     entries[newest].newer = entries[oldest].older = block;
-    *link = oldest;
+    *bucket = (struct bucket){tag, oldest};
     blocks->all[block].is_cached = true;
+}
+
+/* Moves up those that had to pass the bucket, so that no search stops short at it. */
+static void empty_bucket(struct blocks *blocks, uint32_t hole)
+{
+    struct bucket *buckets = blocks->buckets;
+    uint32_t mask = blocks->bucket_mask;
+    for (uint32_t next = (hole + 1) & mask; buckets[next].block; next = (next + 1) & mask) {
+        if (((next - buckets[next].tag) & mask) >= ((next - hole) & mask))
+            buckets[hole] = buckets[next], hole = next;
+    }
+    buckets[hole].block = 0;
 }
 
 static void evict(struct blocks *blocks, uint32_t block)
 {
     struct cache_entry *entries = blocks->entries, *entry = &entries[block];
-    uint32_t *link = link_to(blocks, entry->key, entry->group);
-    if (*link == block) {
-        entries[entry->newer].next_in_bucket = entry->next_in_bucket;
-        *link = entry->newer == block ? entry->next_in_bucket : entry->newer;
-    }
+    struct bucket *bucket = bucket_of(blocks, entry->key, entry->group, entry->tag);
+    if (entry->newer == block)
+        empty_bucket(blocks, (uint32_t)(bucket - blocks->buckets));
+    else if (bucket->block == block)
+        bucket->block = entry->newer;
     entries[entry->older].newer = entry->newer;
     entries[entry->newer].older = entry->older;
     blocks->all[block].is_cached = false;
     blocks->evicted++;
+}
+
+/* Each block that will soon be taken is one step further on its way into the processor's cache. */
+static ALWAYS_INLINE void look_ahead(const struct blocks *blocks)
+{
+    uint32_t second = blocks->all[blocks->all[0].after].after, third = blocks->all[second].after;
+    __builtin_prefetch(&blocks->all[third]);
+    __builtin_prefetch(&blocks->entries[third]);
+    __builtin_prefetch(&blocks->buckets[blocks->entries[second].tag & blocks->bucket_mask]);
 }
 
 void gpuperf_priv_block_hold(struct blocks *blocks, uint32_t block)
@@ -88,8 +110,10 @@ uint32_t gpuperf_priv_block_take(struct blocks *blocks)
     }
     uint32_t block = blocks->all[0].after;
     gpuperf_priv_block_hold(blocks, block);
-    if (blocks->all[block].is_cached)
+    if (blocks->all[block].is_cached) {
+        look_ahead(blocks);
         evict(blocks, block);
+    }
     return block;
 }
 

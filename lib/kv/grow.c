@@ -77,13 +77,16 @@ static void publish(gpuperf_kv_pool *pool, const struct sequence *sequence, uint
     table->published = max_u32(table->published, table->first);
     for (; (table->published + 1) * pool->groups[g].block_size <= sequence->computed &&
            gpuperf_priv_prefix_key(pool, sequence, g, table->published, &key);
-         table->published++)
+         table->published++) {
+        if (table->published + 8 < sequence->namer.named)
+            expect_key(&pool->blocks, keys_of(pool, sequence)[table->published + 8], g);
         gpuperf_priv_block_publish(&pool->blocks, *entry_of(pool, sequence, g, table->published), key, g);
+    }
 }
 
 static uint32_t quiet_until(const gpuperf_kv_pool *pool, const struct sequence *sequence)
 {
-    uint64_t quiet = pool->config.max_context;
+    uint64_t quiet = pool->longest;
     for (uint32_t g = 0; g < pool->config.group_count; g++) {
         const gpuperf_kv_group *group = &pool->groups[g];
         const struct table *table = table_of(pool, sequence, g);

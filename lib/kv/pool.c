@@ -34,9 +34,13 @@ static gpuperf_status read_config(const gpuperf_kv_pool_config *config, gpuperf_
     gpuperf_kv_pool_config *in = &pool->config;
     TRY(READ_STRUCT(pool->config, config));
     TRY(check_flags(in->flags, GPUPERF_KV_POOL_PREFIX_CACHE | GPUPERF_KV_POOL_WHOLE_HITS, "config->flags", error));
-    if (in->blocks < 2)
-        return FAIL_ARGUMENT(error, "blocks is %" PRIu32 "; a pool needs 2, since block 0 is never handed out",
-                             in->blocks);
+    uint32_t group_count = max_u32(in->group_count, 1);
+    TRY(check_size(group_count, MOST_GROUPS, "group_count", error));
+    if (in->blocks <= group_count)
+        return FAIL_ARGUMENT(error,
+                             "blocks is %" PRIu32 "; a pool needs %" PRIu32
+                             ": one for each group, and block 0, which is never handed out",
+                             in->blocks, group_count + 1);
     in->block_size = in->block_size ? in->block_size : 16;
     in->max_sequences = in->max_sequences ? in->max_sequences : 256;
     if (!in->max_context)
@@ -45,7 +49,6 @@ static gpuperf_status read_config(const gpuperf_kv_pool_config *config, gpuperf_
     TRY(check_size(in->block_size, MOST_BLOCK_SIZE, "block_size", error));
     TRY(check_size(in->max_sequences, MOST_SEQUENCES, "max_sequences", error));
     TRY(check_size(in->max_context, MOST_CONTEXT, "max_context", error));
-    TRY(check_size(max_u32(in->group_count, 1), MOST_GROUPS, "group_count", error));
     pool->groups[0].block_size = in->block_size;
     if (in->group_count)
         REQUIRE(in->groups);
@@ -54,7 +57,7 @@ static gpuperf_status read_config(const gpuperf_kv_pool_config *config, gpuperf_
         if (pool->groups[i].kind == GPUPERF_KV_KIND_RECURRENT)
             in->flags &= ~(uint32_t)GPUPERF_KV_POOL_PREFIX_CACHE;
     }
-    in->group_count = max_u32(in->group_count, 1);
+    in->group_count = group_count;
     in->groups = NULL;
     pool->longest = longest_sequence(pool->groups, in->group_count, in->blocks - 1, 1, in->max_context);
     return GPUPERF_OK;

@@ -178,7 +178,7 @@ class KvPool:
             blocks = (ctypes.c_uint32 * count)()
             if count:
                 call("kv_pool_" + verb, self._handle, *arguments, blocks, count, None)
-        return blocks[:]
+        return list(blocks[:])
 
     def admit(
         self,
