@@ -76,10 +76,18 @@ static inline void report_speedup(const char *label, struct timing timing, doubl
     report_held_speedup(label, timing, target, target);
 }
 
+static inline void report_held_cost(const char *label, double value, const char *unit, double most, double held)
+{
+    printf("%-46s %10.2f %-42s target %-4g %s", label, value, unit, most, value <= most ? "ok" : "MISSED");
+    if (held > most)
+        printf(" (held to %g)", held);
+    printf("\n");
+    misses += value > held;
+}
+
 static inline void report_cost(const char *label, double value, const char *unit, double most)
 {
-    printf("%-46s %10.2f %-42s target %-4g %s\n", label, value, unit, most, value <= most ? "ok" : "MISSED");
-    misses += value > most;
+    report_held_cost(label, value, unit, most, most);
 }
 
 #endif

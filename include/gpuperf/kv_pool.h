@@ -67,8 +67,8 @@ typedef struct gpuperf_kv_request {
     uint32_t size;                /**< sizeof this struct. */
     uint32_t flags;               /**< ::gpuperf_kv_request_flag_bits. */
     uint32_t tokens;              /**< To append: the prompt, on admission. */
-    uint32_t schedule;            /**< The most tokens to give slots, after any hit; 0 is all that have none. */
-    uint32_t lookahead;           /**< Further slots to hold for speculative tokens. */
+    uint32_t chunk_tokens;        /**< The most tokens to give slots, after any hit; 0 is all that have none. */
+    uint32_t lookahead_tokens;    /**< Further slots to hold for speculative tokens. */
     uint32_t hash_count;          /**< Of `block_hashes`, which may run ahead of the tokens. */
     const uint32_t *token_ids;    /**< The `tokens` ids, by which prefixes are shared; or NULL. */
     const uint64_t *block_hashes; /**< Or else the caller's own hash of each next block; or NULL. */
@@ -98,7 +98,7 @@ typedef struct gpuperf_kv_grant {
 typedef struct gpuperf_kv_step {
     uint32_t size;             /**< sizeof this struct. */
     uint32_t count;            /**< Sequences, all different. */
-    uint32_t lookahead;        /**< For each. */
+    uint32_t lookahead_tokens; /**< For each. */
     uint32_t reserved;         /**< 0. */
     const uint64_t *sequences; /**< Their ids. */
     const uint32_t *tokens;    /**< That each gets slots for; NULL is 1. Those past its end are appended. */

@@ -115,9 +115,11 @@ GPUPERF_API gpuperf_status gpuperf_model_create(const gpuperf_model_config *conf
  */
 GPUPERF_API gpuperf_status gpuperf_model_load(const char *path, gpuperf_model **model, gpuperf_error *error);
 
-/** As gpuperf_model_load(), from memory. `quantization` is the text of the file beside it, or NULL. */
-GPUPERF_API gpuperf_status gpuperf_model_parse(const void *data, size_t bytes, const void *quantization,
-                                               size_t quantization_bytes, gpuperf_model **model, gpuperf_error *error);
+/** As gpuperf_model_load(), from memory. `source` names the input in messages, and `quantization` is the text of the
+ * file beside it. Either may be NULL. */
+GPUPERF_API gpuperf_status gpuperf_model_parse(const void *data, size_t bytes, const char *source,
+                                               const void *quantization, size_t quantization_bytes,
+                                               gpuperf_model **model, gpuperf_error *error);
 
 /** Frees a model. */
 GPUPERF_API void gpuperf_model_free(gpuperf_model *model);

@@ -60,7 +60,7 @@ gpuperf_status gpuperf_kv_pool_advance(gpuperf_kv_pool *pool, const gpuperf_kv_s
     for (; done < in.count; done++) {
         struct sequence *sequence = &pool->sequences[(uint32_t)in.sequences[done]];
         uint32_t tokens = in.tokens ? in.tokens[done] : 1;
-        if (!advance_sequence(pool, sequence, tokens, token_ids, in.lookahead))
+        if (!advance_sequence(pool, sequence, tokens, token_ids, in.lookahead_tokens))
             break;
         token_ids = token_ids ? token_ids + tokens : NULL;
         slots = slots ? write_slots(pool, sequence, tokens, slots) : NULL;

@@ -142,8 +142,8 @@ static gpuperf_kv_grant answer(const gpuperf_kv_pool *pool, const struct sequenc
     struct hit hit = sequence ? (struct hit){0, 0} : gpuperf_priv_prefix_find(pool, in);
     uint32_t known = in->tokens + (sequence ? sequence->known : 0), past = sequence ? sequence->computed : hit.tokens;
     gpuperf_kv_grant out = {.sequence = sequence ? sequence->id : 0, .hit_tokens = hit.tokens, .past_tokens = past};
-    out.scheduled_tokens = in->schedule ? min_u32(in->schedule, known - past) : known - past;
-    uint32_t end = last_position(pool, past, out.scheduled_tokens, in->lookahead);
+    out.scheduled_tokens = in->chunk_tokens ? min_u32(in->chunk_tokens, known - past) : known - past;
+    uint32_t end = last_position(pool, past, out.scheduled_tokens, in->lookahead_tokens);
     uint64_t later_blocks = 0;
     out.needed_blocks = sequence ? blocks_to_grow(pool, sequence, end, &out.copies) : hit.free_blocks;
     for (uint32_t g = 0; g < pool->config.group_count; g++) {
@@ -201,7 +201,7 @@ gpuperf_status gpuperf_kv_pool_admit(gpuperf_kv_pool *pool, const gpuperf_kv_req
         sequence->namer.digest = digest_start(pool->config.seed, in.salt);
         gpuperf_priv_sequence_append(pool, sequence, &in);
         hold_prefix(pool, sequence, out.hit_tokens);
-        (void)gpuperf_priv_sequence_schedule(pool, sequence, out.scheduled_tokens, in.lookahead);
+        (void)gpuperf_priv_sequence_schedule(pool, sequence, out.scheduled_tokens, in.lookahead_tokens);
         pool->prompt_tokens += in.tokens;
         pool->hit_tokens += out.hit_tokens;
         out.sequence = sequence->id;
@@ -221,7 +221,7 @@ static __attribute__((noinline)) gpuperf_status extend(gpuperf_kv_pool *pool, st
     pool->copy_count = 0;
     gpuperf_priv_sequence_append(pool, sequence, &in);
     if (out.granted)
-        (void)gpuperf_priv_sequence_schedule(pool, sequence, out.scheduled_tokens, in.lookahead);
+        (void)gpuperf_priv_sequence_schedule(pool, sequence, out.scheduled_tokens, in.lookahead_tokens);
     else
         release_passed(pool, sequence);
     return WRITE_STRUCT(grant, out);
@@ -234,7 +234,7 @@ gpuperf_status gpuperf_kv_pool_extend(gpuperf_kv_pool *pool, uint64_t sequence, 
     TRY(find_sequence(pool, sequence, &found, error));
     bool is_decode = stated_size(request) == sizeof *request && stated_size(grant) == sizeof *grant &&
                      request->tokens == 1 && !(request->flags | request->hash_count);
-    if (!is_decode || !append_quietly(pool, found, request->token_ids, request->lookahead))
+    if (!is_decode || !append_quietly(pool, found, request->token_ids, request->lookahead_tokens))
         return extend(pool, found, request, grant, error);
     pool->copy_count = 0;
     *grant =

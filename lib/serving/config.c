@@ -195,13 +195,13 @@ static gpuperf_status parse(struct input file, struct input beside, gpuperf_mode
     return status;
 }
 
-gpuperf_status gpuperf_model_parse(const void *data, size_t bytes, const void *quantization, size_t quantization_bytes,
-                                   gpuperf_model **model, gpuperf_error *error)
+gpuperf_status gpuperf_model_parse(const void *data, size_t bytes, const char *source, const void *quantization,
+                                   size_t quantization_bytes, gpuperf_model **model, gpuperf_error *error)
 {
     REQUIRE_OUTPUT(model);
     REQUIRE(data);
-    return parse((struct input){NULL, data, bytes}, (struct input){NULL, quantization, quantization_bytes}, model,
-                 error);
+    return parse((struct input){source, data, bytes}, (struct input){"quantization", quantization, quantization_bytes},
+                 model, error);
 }
 
 /* Reads the file that is named by the start of `path` and then `name`, if it can be opened. */

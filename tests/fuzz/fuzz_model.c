@@ -20,7 +20,8 @@ void fuzz(struct tour *tour, const uint8_t *data, size_t bytes)
     const uint8_t *mark = bytes ? memchr(data, '`', bytes) : NULL;
     size_t config_bytes = mark ? (size_t)(mark - data) : bytes;
     gpuperf_model *model;
-    if (!ASK(model_parse, data, config_bytes, mark ? mark + 1 : NULL, bytes - config_bytes - (mark != NULL), &model))
+    if (!ASK(model_parse, data, config_bytes, NULL, mark ? mark + 1 : NULL, bytes - config_bytes - (mark != NULL),
+             &model))
         return;
     check_round_trip(tour, model);
     tour_model(tour, model);

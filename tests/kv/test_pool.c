@@ -33,9 +33,9 @@ TEST(a_refusal_says_what_is_missing_and_keeps_the_tokens)
 {
     gpuperf_kv_pool *pool = new_pool(CONFIG(.blocks = 5, .block_size = 4, .max_sequences = 2));
     uint64_t first = ADMIT(.tokens = 4).sequence;
-    gpuperf_kv_grant grant = ADMIT(.tokens = 16, .schedule = 4, .flags = GPUPERF_KV_REQUEST_WHOLE_FITS);
+    gpuperf_kv_grant grant = ADMIT(.tokens = 16, .chunk_tokens = 4, .flags = GPUPERF_KV_REQUEST_WHOLE_FITS);
     ck_assert(!grant.granted && !grant.sequence && grant.needed_blocks == 1 && grant.missing_blocks == 1);
-    uint64_t second = ADMIT(.tokens = 16, .schedule = 8).sequence;
+    uint64_t second = ADMIT(.tokens = 16, .chunk_tokens = 8).sequence;
     grant = ADMIT(.tokens = 1);
     ck_assert(!grant.granted && grant.missing_blocks == 0 && !fork_of(pool, first).granted);
     grant = EXTEND(first, .tokens = 9);
@@ -50,7 +50,7 @@ TEST(a_refusal_says_what_is_missing_and_keeps_the_tokens)
 TEST(lookahead_holds_slots_up_to_the_context_and_is_never_shared)
 {
     gpuperf_kv_pool *pool = new_pool(CONFIG(CACHED, .blocks = 9, .block_size = 4, .max_context = 12));
-    uint64_t first = ADMIT(.tokens = 5, .token_ids = STORY, .lookahead = 100).sequence;
+    uint64_t first = ADMIT(.tokens = 5, .token_ids = STORY, .lookahead_tokens = 100).sequence;
     TABLE_IS(first, 0, 1, 2, 3);
     ck_assert_uint_eq(usage_of(pool).wasted_slots, 7);
     ck_assert_uint_eq(ADMIT(.tokens = 12, .token_ids = STORY).hit_tokens, 4);

@@ -97,8 +97,8 @@ static void compute(struct engine *engine, struct live *live, uint32_t tokens, u
 static bool draw_request(struct engine *engine, struct live *live, uint32_t tokens, gpuperf_kv_request *request)
 {
     *request = *REQUEST(.tokens = tokens, .flags = pick(engine, 0, 4) == 0);
-    request->schedule = pick(engine, 0, 1) ? 0 : pick(engine, 1, 9);
-    request->lookahead = pick(engine, 0, 3) ? 0 : pick(engine, 1, 6);
+    request->chunk_tokens = pick(engine, 0, 1) ? 0 : pick(engine, 1, 9);
+    request->lookahead_tokens = pick(engine, 0, 3) ? 0 : pick(engine, 1, 6);
     gpuperf_status status = gpuperf_kv_pool_ask(engine->pool, live->id, request, SIZED(gpuperf_kv_grant, 0), ERR);
     if (status == GPUPERF_ERROR_LIMIT)
         return false;
@@ -120,7 +120,7 @@ static void serve(struct engine *engine, struct live *live, const gpuperf_kv_req
     live->id = grant.sequence, live->known += request->tokens, live->computed += grant.hit_tokens;
     EXPECT(grant.past_tokens == live->computed, "past_tokens is wrong");
     if (grant.granted)
-        compute(engine, live, grant.scheduled_tokens, request->lookahead);
+        compute(engine, live, grant.scheduled_tokens, request->lookahead_tokens);
     engine->hits += grant.granted && grant.hit_tokens, engine->refusals += !grant.granted;
 }
 

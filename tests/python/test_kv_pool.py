@@ -34,12 +34,12 @@ def test_every_answer_is_vllms(measurements):
             pool.release(ids.pop(op["id"]))
         else:
             if op["op"] == "admit":
-                asked = pool.ask(op["tokens"], schedule=op["n"])
-                grant = pool.admit(op["tokens"], schedule=op["n"])
+                asked = pool.ask(op["tokens"], chunk_tokens=op["n"])
+                grant = pool.admit(op["tokens"], chunk_tokens=op["n"])
                 ids[op["id"]] = grant.sequence
                 assert grant.hit_tokens == op["hit"], line
             else:
-                step = {"schedule": op["n"], "lookahead": op["lookahead"]}
+                step = {"chunk_tokens": op["n"], "lookahead_tokens": op["lookahead"]}
                 asked = pool.ask(op["append"], sequence=ids[op["id"]], **step)
                 grant = pool.extend(ids[op["id"]], op["append"], **step)
             assert (asked.granted, grant.granted, grant.scheduled_tokens) == (op["ok"], op["ok"], op["n"]), line
@@ -59,7 +59,7 @@ def test_hits_of_the_mooncake_trace(measurements, blocks, hits):
 
 def test_a_step_gives_each_group_its_slots():
     pool = gp.KvPool(9, block_size=4, groups=[gp.KvGroup(), gp.KvGroup("window", span=8)])
-    first, second = pool.admit(3).sequence, pool.admit(6, schedule=1).sequence  # blocks 1 and 2; 3 and 4
+    first, second = pool.admit(3).sequence, pool.admit(6, chunk_tokens=1).sequence  # blocks 1 and 2; 3 and 4
     step = pool.advance(np.array([first, second]), tokens=np.array([2, 2], np.int32), token_ids=[7, 8, 9, 10])
     assert step == gp.KvStep(2, ([7, 20, 13, 14], [11, 24, 17, 18]))
     assert pool.slots(first, 2, 3, group=1) == [10, 11, 24]
@@ -105,7 +105,7 @@ def test_threads_take_turns():
         (lambda pool, one: pool.admit([1, -2]), gp.ArgumentError, r"tokens\[1\] is negative"),
         (lambda pool, one: pool.admit([]), gp.ArgumentError, "starts with at least one"),
         (lambda pool, one: pool.admit(129), gp.LimitError, "129 tokens is longer than the whole pool"),
-        (lambda pool, one: pool.admit(4, schedule=0), gp.ArgumentError, "schedule is not from 1"),
+        (lambda pool, one: pool.admit(4, chunk_tokens=0), gp.ArgumentError, "chunk_tokens is not from 1"),
         (lambda pool, one: pool.admit(4, block_hashes=[b"ab"]), gp.ArgumentError, "each of block_hashes must be"),
         (lambda pool, one: pool.advance([one], tokens=[1, 1]), gp.ArgumentError, "2 counts for 1 sequences"),
         (lambda pool, one: pool.advance([one], token_ids=[]), gp.ArgumentError, "0 ids for 1 tokens"),

@@ -37,7 +37,7 @@ static uint64_t granted_sequence(const struct tour *tour)
 static uint64_t admit(struct tour *tour, gpuperf_kv_pool *pool)
 {
     ASK(kv_pool_admit, pool,
-        IN(gpuperf_kv_request, .flags = N(0), .tokens = PROMPT_TOKENS, .schedule = N(0), .lookahead = N(0),
+        IN(gpuperf_kv_request, .flags = N(0), .tokens = PROMPT_TOKENS, .chunk_tokens = N(0), .lookahead_tokens = N(0),
            .token_ids = TOKEN_IDS, .salt = N(0)),
         OUT(gpuperf_kv_grant));
     return granted_sequence(tour);
@@ -63,20 +63,20 @@ uint64_t tour_change_pool(struct tour *tour, gpuperf_kv_pool *pool)
     const uint64_t sequences[] = {N(first), granted_sequence(tour)}, hashes[] = {N(1), N(2)};
     const uint32_t tokens[] = {N(1), N(30)};
     ASK(kv_pool_advance, pool,
-        IN(gpuperf_kv_step, .count = 2, .lookahead = N(0), .sequences = sequences, .token_ids = TOKEN_IDS,
+        IN(gpuperf_kv_step, .count = 2, .lookahead_tokens = N(0), .sequences = sequences, .token_ids = TOKEN_IDS,
            .slots = OUT_NUMBERS(uint64_t, 2 * GROUPS)),
         OUT_NUMBERS(uint32_t, 1));
     tour_pool(tour, pool, sequences[1]);
     ASK(kv_pool_advance, pool,
-        IN(gpuperf_kv_step, .count = 2, .lookahead = N(2), .sequences = sequences, .tokens = tokens),
+        IN(gpuperf_kv_step, .count = 2, .lookahead_tokens = N(2), .sequences = sequences, .tokens = tokens),
         OUT_NUMBERS(uint32_t, 1));
     ASK(kv_pool_extend, pool, N(second),
-        IN(gpuperf_kv_request, .flags = N(GPUPERF_KV_REQUEST_WHOLE_FITS), .tokens = N(100), .schedule = N(60),
-           .lookahead = N(3)),
+        IN(gpuperf_kv_request, .flags = N(GPUPERF_KV_REQUEST_WHOLE_FITS), .tokens = N(100), .chunk_tokens = N(60),
+           .lookahead_tokens = N(3)),
         OUT(gpuperf_kv_grant));
     ASK(kv_pool_release, pool, N(second));
     ASK(kv_pool_admit, pool,
-        IN(gpuperf_kv_request, .tokens = N(50), .schedule = N(20), .hash_count = 2, .block_hashes = hashes,
+        IN(gpuperf_kv_request, .tokens = N(50), .chunk_tokens = N(20), .hash_count = 2, .block_hashes = hashes,
            .identity = N(9)),
         OUT(gpuperf_kv_grant));
     check_blocks_add_up(tour, pool, &blocks);
@@ -87,8 +87,8 @@ void tour_pool(struct tour *tour, const gpuperf_kv_pool *pool, uint64_t sequence
 {
     ASK(kv_pool_ask, pool, N(0), IN(gpuperf_kv_request, .tokens = PROMPT_TOKENS, .token_ids = TOKEN_IDS),
         OUT(gpuperf_kv_grant));
-    ASK(kv_pool_ask, pool, N(sequence), IN(gpuperf_kv_request, .flags = N(0), .tokens = N(17), .lookahead = N(1)),
-        OUT(gpuperf_kv_grant));
+    ASK(kv_pool_ask, pool, N(sequence),
+        IN(gpuperf_kv_request, .flags = N(0), .tokens = N(17), .lookahead_tokens = N(1)), OUT(gpuperf_kv_grant));
     ASK(kv_pool_copies, pool, OUT_NUMBERS(uint32_t, 16), 16, OUT_NUMBERS(size_t, 1));
     ASK(kv_pool_table, pool, N(sequence), N(1), OUT_NUMBERS(uint32_t, 8), 8, OUT_NUMBERS(size_t, 1));
     ASK(kv_pool_slots, pool, N(sequence), N(0), N(30), 8, OUT_NUMBERS(uint64_t, 8));

@@ -15,7 +15,7 @@ static void use_model(struct tour *tour, gpuperf_model *model)
 void tour_read_models(struct tour *tour)
 {
     gpuperf_model *model;
-    if (MAKE(model, model_parse, CONFIG, sizeof CONFIG - 1, QUANTIZATION, sizeof QUANTIZATION - 1))
+    if (MAKE(model, model_parse, CONFIG, sizeof CONFIG - 1, "config", QUANTIZATION, sizeof QUANTIZATION - 1))
         use_model(tour, model);
     if (MAKE(model, model_load, TEST_DATA "/small-model"))
         use_model(tour, model);

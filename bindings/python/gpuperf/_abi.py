@@ -1004,8 +1004,8 @@ class KvRequest(c.Structure):
     size: int
     flags: int
     tokens: int
-    schedule: int
-    lookahead: int
+    chunk_tokens: int
+    lookahead_tokens: int
     hash_count: int
     token_ids: Any
     block_hashes: Any
@@ -1015,8 +1015,8 @@ class KvRequest(c.Structure):
         ("size", c.c_uint32),
         ("flags", c.c_uint32),
         ("tokens", c.c_uint32),
-        ("schedule", c.c_uint32),
-        ("lookahead", c.c_uint32),
+        ("chunk_tokens", c.c_uint32),
+        ("lookahead_tokens", c.c_uint32),
         ("hash_count", c.c_uint32),
         ("token_ids", c.c_void_p),
         ("block_hashes", c.c_void_p),
@@ -1055,7 +1055,7 @@ class KvStep(c.Structure):
 
     size: int
     count: int
-    lookahead: int
+    lookahead_tokens: int
     reserved: int
     sequences: Any
     tokens: Any
@@ -1064,7 +1064,7 @@ class KvStep(c.Structure):
     _fields_ = (
         ("size", c.c_uint32),
         ("count", c.c_uint32),
-        ("lookahead", c.c_uint32),
+        ("lookahead_tokens", c.c_uint32),
         ("reserved", c.c_uint32),
         ("sequences", c.c_void_p),
         ("tokens", c.c_void_p),
@@ -2185,7 +2185,7 @@ SIGNATURES = {
     "gpuperf_layout_bases": "status layout:void_p bases:void_p capacity:size_t needed:void_p error:void_p",
     "gpuperf_model_create": "status config:void_p model:void_p error:void_p",
     "gpuperf_model_load": "status path:char_p model:void_p error:void_p",
-    "gpuperf_model_parse": "status data:void_p bytes:size_t quantization:void_p quantization_bytes:size_t model:void_p error:void_p",
+    "gpuperf_model_parse": "status data:void_p bytes:size_t source:char_p quantization:void_p quantization_bytes:size_t model:void_p error:void_p",
     "gpuperf_model_free": "None model:void_p",
     "gpuperf_model_describe": "status model:void_p config:void_p error:void_p",
     "gpuperf_model_count": "status model:void_p totals:void_p error:void_p",

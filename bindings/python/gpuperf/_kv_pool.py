@@ -94,8 +94,8 @@ def _hash(value: int, name: str) -> int:
 def _request(
     tokens: Tokens,
     block_hashes: Iterable[int] | None,
-    schedule: int | None,
-    lookahead: int,
+    chunk_tokens: int | None,
+    lookahead_tokens: int,
     whole_fits: bool,
     salt: int = 0,
     identity: int = 0,
@@ -110,8 +110,8 @@ def _request(
         _abi.KvRequest,
         flags=flag_bits(_abi.KvRequestFlag, whole_fits=whole_fits),
         tokens=integer(tokens, "tokens") if ids is None else len(ids),
-        schedule=None if schedule is None else integer(schedule, "schedule", range(1, 2**32)),
-        lookahead=lookahead,
+        chunk_tokens=None if chunk_tokens is None else integer(chunk_tokens, "chunk_tokens", range(1, 2**32)),
+        lookahead_tokens=lookahead_tokens,
         hash_count=len(hashes or ()),
         token_ids=_address(ids),
         block_hashes=_address(hashes),
@@ -185,18 +185,20 @@ class KvPool:
         tokens: Tokens,
         *,
         block_hashes: Iterable[int] | None = None,
-        schedule: int | None = None,
-        lookahead: int = 0,
+        chunk_tokens: int | None = None,
+        lookahead_tokens: int = 0,
         whole_fits: bool = False,
         salt: int = 0,
         identity: int = 0,
     ) -> KvGrant:
-        """Admit a prompt, given as its length or its ids, and give slots to at most `schedule` tokens after any hit.
+        """Admit a prompt, given as its length or its ids, and give slots to at most `chunk_tokens` after any hit.
 
         Prefixes are shared by the ids or by `block_hashes`, among sequences of one `salt`. A request with neither finds
         its own blocks again by its `identity`. `whole_fits` refuses a chunk unless the rest would fit too.
         """
-        return self._grant("admit", _request(tokens, block_hashes, schedule, lookahead, whole_fits, salt, identity))
+        return self._grant(
+            "admit", _request(tokens, block_hashes, chunk_tokens, lookahead_tokens, whole_fits, salt, identity)
+        )
 
     def extend(
         self,
@@ -204,12 +206,14 @@ class KvPool:
         tokens: Tokens = 1,
         *,
         block_hashes: Iterable[int] | None = None,
-        schedule: int | None = None,
-        lookahead: int = 0,
+        chunk_tokens: int | None = None,
+        lookahead_tokens: int = 0,
         whole_fits: bool = False,
     ) -> KvGrant:
         """Append tokens, and give slots to those without. They stay appended if it is refused: try again with 0."""
-        return self._grant("extend", sequence, _request(tokens, block_hashes, schedule, lookahead, whole_fits))
+        return self._grant(
+            "extend", sequence, _request(tokens, block_hashes, chunk_tokens, lookahead_tokens, whole_fits)
+        )
 
     def ask(
         self,
@@ -217,14 +221,14 @@ class KvPool:
         *,
         sequence: int | None = None,
         block_hashes: Iterable[int] | None = None,
-        schedule: int | None = None,
-        lookahead: int = 0,
+        chunk_tokens: int | None = None,
+        lookahead_tokens: int = 0,
         whole_fits: bool = False,
         salt: int = 0,
         identity: int = 0,
     ) -> KvGrant:
         """Would this fit? The answer of admit(), or with a `sequence` of extend(), and no change."""
-        request = _request(tokens, block_hashes, schedule, lookahead, whole_fits, salt, identity)
+        request = _request(tokens, block_hashes, chunk_tokens, lookahead_tokens, whole_fits, salt, identity)
         return self._grant("ask", 0 if sequence is None else sequence, request)
 
     def advance(
@@ -233,7 +237,7 @@ class KvPool:
         *,
         tokens: Iterable[int] | None = None,
         token_ids: Iterable[int] | None = None,
-        lookahead: int = 0,
+        lookahead_tokens: int = 0,
     ) -> KvStep:
         """Give each sequence slots for its count of `tokens` (None is 1 each), up to the first that is refused.
 
@@ -254,7 +258,7 @@ class KvPool:
         step = struct(
             _abi.KvStep,
             count=len(ids),
-            lookahead=lookahead,
+            lookahead_tokens=lookahead_tokens,
             sequences=_address(ids),
             tokens=_address(counts),
             token_ids=_address(words),

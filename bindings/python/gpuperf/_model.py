@@ -174,7 +174,7 @@ class Model:
             None if quantization is None else _as_bytes(quantization, "quantization"),
         )
         return cls.__new__(cls)._adopt(
-            Handle("model", "model_parse", text, len(text), beside, len(beside or b"")), name
+            Handle("model", "model_parse", text, len(text), name, beside, len(beside or b"")), name
         )
 
     @classmethod
