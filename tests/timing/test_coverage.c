@@ -113,7 +113,7 @@ TEST(a_device_that_skipped_constants_is_written_with_those_that_it_kept)
     char *text = kept_memory(1 << 16);
     gpuperf_device *copy, *refitted;
     OK(gpuperf_device_write(device, text, 1 << 16, NULL, ERR));
-    OK(gpuperf_device_parse(NULL, text, strlen(text), NULL, &copy, ERR));
+    OK(gpuperf_device_parse(NULL, text, strlen(text), NULL, NULL, &copy, ERR));
     NEAR(ESTIMATE(gemm, copy, CUBE).seconds, ESTIMATE(gemm, gpu("h100"), CUBE).seconds, 0);
     ck_assert(ESTIMATE(gemm, copy, CUBE).caveats & GPUPERF_CAVEAT_OTHER_MODEL);
     OK(gpuperf_device_derive(copy, "calibration.version: 1", NULL, &refitted, ERR));
