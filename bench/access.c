@@ -87,8 +87,8 @@ static uint64_t plain_traffic(void)
 static uint64_t search_tile(void)
 {
     gpuperf_layout_query query = {sizeof query, .access_count = 2, .accesses = tile_accesses};
-    gpuperf_layout found[GPUPERF_MAX_LAYOUTS];
-    check(gpuperf_layout_search(gpu, &query, found, sizeof found[0], GPUPERF_MAX_LAYOUTS, NULL, &error));
+    gpuperf_layout found[16];
+    check(gpuperf_layout_search(gpu, &query, found, sizeof found[0], 16, NULL, &error));
     return found[0].conflicts;
 }
 

@@ -60,7 +60,7 @@ int main(int argc, char **argv)
     gpuperf_layout_query query = GPUPERF_LAYOUT_QUERY_INIT;
     query.rows = ROWS, query.columns = COLUMNS, query.copies = STAGES;
     query.accesses = accesses, query.access_count = COUNT(accesses);
-    gpuperf_layout layouts[GPUPERF_MAX_LAYOUTS];
+    gpuperf_layout layouts[8];
     size_t count;
     check(gpuperf_layout_search(gpu, &query, layouts, sizeof layouts[0], COUNT(layouts), &count, &error));
 

@@ -8,7 +8,7 @@
  *   structs comes with its stride, which stands for the size of each.
  * - **Text and lists** are written to `(buffer, capacity, needed)`. `needed` may be NULL; for text it counts the
  *   terminating NUL. A NULL buffer with capacity 0 only asks for `needed`. A buffer that is too short gets what fits
- *   and ::GPUPERF_ERROR_CAPACITY. Text is UTF-8.
+ *   and ::GPUPERF_ERROR_CAPACITY. Text is UTF-8. A ranked list has `count` instead, and gives the best that fit.
  * - **Ownership.** The caller frees what it made, in any order; freeing NULL is harmless. A returned string lives as
  *   long as its handle.
  * - **Threads.** There is no global state. A handle that is no longer being changed may be shared between threads.

@@ -77,9 +77,6 @@ typedef struct gpuperf_layout_query {
 /** Defaults. */
 #define GPUPERF_LAYOUT_QUERY_INIT GPUPERF_INIT(gpuperf_layout_query)
 
-/** The most layouts that a search gives. */
-#define GPUPERF_MAX_LAYOUTS 16
-
 /** A way to write a layout down. */
 typedef int32_t gpuperf_spelling;
 /** Values of ::gpuperf_spelling. */
@@ -90,11 +87,12 @@ enum gpuperf_spelling_values {
 
 /**
  * The best layout of each family that beats the plain one, and the plain one: by wavefronts, then by bytes. Each is a
- * bijection that keeps every access's vectors contiguous and aligned. It allocates nothing.
+ * bijection that keeps every access's vectors contiguous and aligned. It writes the first `capacity`, so 1 asks for
+ * the best alone; `count` may be NULL, or gets the number written. It allocates nothing.
  */
 GPUPERF_API gpuperf_status gpuperf_layout_search(const gpuperf_device *device, const gpuperf_layout_query *query,
-                                                 gpuperf_layout *layouts, size_t stride, size_t capacity,
-                                                 size_t *needed, gpuperf_error *error);
+                                                 gpuperf_layout *layouts, size_t stride, size_t capacity, size_t *count,
+                                                 gpuperf_error *error);
 
 /** Makes the pattern of the same access to the tile in `layout`. `pitch` is as in ::gpuperf_layout_query. */
 GPUPERF_API gpuperf_status gpuperf_pattern_create_through(const gpuperf_pattern *access, uint32_t pitch,

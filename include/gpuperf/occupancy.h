@@ -23,7 +23,7 @@ enum gpuperf_launch_flag_bits {
 /** How a kernel is launched. */
 typedef struct gpuperf_launch {
     uint32_t size;                            /**< sizeof this struct. */
-    uint32_t threads;                         /**< Threads in a block. */
+    uint32_t threads;                         /**< Threads in a block; 0 is what the kernel requires, if it does. */
     uint64_t dynamic_shared_bytes;            /**< For each block. */
     uint32_t flags;                           /**< ::gpuperf_launch_flag_bits. */
     uint32_t dynamic_shared_bytes_per_thread; /**< Added for each thread of the block. */
@@ -182,7 +182,10 @@ GPUPERF_API gpuperf_status gpuperf_occupancy_block_size(const gpuperf_device *de
                                                         gpuperf_shared_for_threads *shared, void *context,
                                                         gpuperf_block_size *best, gpuperf_error *error);
 
-/** The budget that keeps `blocks` per SM. With 0 it is for those resident now (at least 1): the nearest cliff. */
+/**
+ * The budget that keeps `blocks` per SM. With 0 it is for those resident now (at least 1): the nearest cliff. `kernel`
+ * may be NULL, for one that is not compiled yet.
+ */
 GPUPERF_API gpuperf_status gpuperf_occupancy_budget(const gpuperf_device *device, const gpuperf_kernel *kernel,
                                                     const gpuperf_launch *launch, uint32_t blocks,
                                                     gpuperf_budget *budget, gpuperf_error *error);

@@ -36,7 +36,7 @@ static gpuperf_status advise_tile(const gpuperf_device *device, const gpuperf_la
                                   struct advice_list *list, gpuperf_error *error)
 {
     struct search search;
-    gpuperf_layout found[GPUPERF_MAX_LAYOUTS];
+    gpuperf_layout found[MOST_LAYOUTS];
     size_t count;
     TRY(gpuperf_priv_search_start(&search, device, query, error));
     TRY(gpuperf_priv_search_run(&search, found, &count, error));

@@ -222,8 +222,8 @@ static gpuperf_status search_descriptors(const struct search *search, struct res
     return GPUPERF_OK;
 }
 
-gpuperf_status gpuperf_priv_search_run(const struct search *search, gpuperf_layout found[GPUPERF_MAX_LAYOUTS],
-                                       size_t *count, gpuperf_error *error)
+gpuperf_status gpuperf_priv_search_run(const struct search *search, gpuperf_layout found[MOST_LAYOUTS], size_t *count,
+                                       gpuperf_error *error)
 {
     struct results results = {found, 0};
     if (search->query.flags)
@@ -261,18 +261,19 @@ static gpuperf_status blocks_with(const struct search *search, uint64_t tile_byt
 }
 
 gpuperf_status gpuperf_layout_search(const gpuperf_device *device, const gpuperf_layout_query *query,
-                                     gpuperf_layout *layouts, size_t stride, size_t capacity, size_t *needed,
+                                     gpuperf_layout *layouts, size_t stride, size_t capacity, size_t *count,
                                      gpuperf_error *error)
 {
     struct search search;
-    gpuperf_layout found[GPUPERF_MAX_LAYOUTS];
-    size_t count;
+    gpuperf_layout found[MOST_LAYOUTS];
+    size_t kept;
     TRY(gpuperf_priv_search_start(&search, device, query, error));
-    TRY(gpuperf_priv_search_run(&search, found, &count, error));
-    for (gpuperf_layout *layout = found; layout < found + count; layout++) {
+    TRY(gpuperf_priv_search_run(&search, found, &kept, error));
+    kept = (size_t)min_u64(kept, capacity);
+    for (gpuperf_layout *layout = found; layout < found + kept; layout++) {
         TRY(blocks_with(&search, layout->bytes, &layout->blocks_per_sm, error));
         TRY(blocks_with(&search, layout->bytes - layout->extra_bytes, &layout->blocks_lost, error));
         layout->blocks_lost -= layout->blocks_per_sm;
     }
-    return gpuperf_priv_list_write(layouts, stride, capacity, found, sizeof found[0], count, needed, error);
+    return gpuperf_priv_list_write(layouts, stride, capacity, found, sizeof found[0], kept, count, error);
 }

@@ -13,6 +13,8 @@ struct access {
     uint64_t repeats;
 };
 
+enum { MOST_LAYOUTS = 16 };
+
 struct search {
     const gpuperf_device *device;
     gpuperf_layout_query query;
@@ -28,8 +30,8 @@ struct search {
 gpuperf_status gpuperf_priv_search_start(struct search *search, const gpuperf_device *device,
                                          const gpuperf_layout_query *query, gpuperf_error *error);
 /* The results in order, without their occupancy. */
-gpuperf_status gpuperf_priv_search_run(const struct search *search, gpuperf_layout found[GPUPERF_MAX_LAYOUTS],
-                                       size_t *count, gpuperf_error *error);
+gpuperf_status gpuperf_priv_search_run(const struct search *search, gpuperf_layout found[MOST_LAYOUTS], size_t *count,
+                                       gpuperf_error *error);
 
 static inline uint64_t request_count(const struct access *access)
 {

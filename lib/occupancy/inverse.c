@@ -153,8 +153,11 @@ gpuperf_status gpuperf_occupancy_budget(const gpuperf_device *device, const gpup
                                         const gpuperf_launch *launch, uint32_t blocks, gpuperf_budget *budget,
                                         gpuperf_error *error)
 {
+    gpuperf_kernel empty;
     struct query query;
-    TRY(gpuperf_priv_query_answer(&query, device, kernel, launch, error));
+    if (!kernel)
+        gpuperf_priv_kernel_init(&empty, &(gpuperf_kernel_info){0});
+    TRY(gpuperf_priv_query_answer(&query, device, kernel ? kernel : &empty, launch, error));
     gpuperf_budget out = gpuperf_priv_budget(&query, blocks ? blocks : max_u32(query.answer.blocks_per_sm, 1));
     return WRITE_STRUCT(budget, out);
 }

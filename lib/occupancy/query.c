@@ -95,6 +95,8 @@ gpuperf_status gpuperf_priv_query_start(struct query *query, const gpuperf_devic
     if (sm->missing != NO_FACT)
         return fail_missing(device, sm->missing, error);
 
+    if (!query->launch.threads)
+        query->launch.threads = kernel->info.required_threads;
     uint32_t threads = query->launch.threads;
     query->demand = kernel_demand(sm, kernel, threads, dynamic_shared_bytes(&query->launch, threads));
     if (kernel->traits & TRAIT_UNUSUAL)

@@ -3,7 +3,7 @@
 #include "support/random.h"
 
 struct found {
-    gpuperf_layout items[GPUPERF_MAX_LAYOUTS];
+    gpuperf_layout items[16];
     size_t count;
 };
 
@@ -29,6 +29,16 @@ static const char *spelt(const gpuperf_layout *layout, gpuperf_spelling spelling
         EXPRESSION(.op = GPUPERF_OP_STORE, .index = "threadIdx.y * " #pitch " + threadIdx.x", .block = {32, 32}),      \
             EXPRESSION(.index = "threadIdx.x * " #pitch " + threadIdx.y", .block = {32, 32})                           \
     }
+
+TEST(a_caller_may_ask_for_the_best_alone)
+{
+    const gpuperf_pattern *accesses[] = TRANSPOSE(32);
+    gpuperf_layout best;
+    size_t count;
+    OK(gpuperf_layout_search(gpu("sm_80"), QUERY(accesses, .columns = 32), &best, sizeof best, 1, &count, ERR));
+    ck_assert_uint_eq(count, 1);
+    ck_assert_int_eq(best.kind, GPUPERF_LAYOUT_SWIZZLE);
+}
 
 TEST(a_float_transpose_gets_a_free_swizzle_and_then_one_column_of_padding)
 {

@@ -171,6 +171,22 @@ TEST(a_budget_gives_the_cliff_on_each_side)
     ck_assert_uint_eq(budget.max_registers, 255);
 }
 
+TEST(a_budget_needs_no_kernel)
+{
+    gpuperf_budget budget = GPUPERF_BUDGET_INIT;
+    OK(gpuperf_occupancy_budget(gpu("sm_80"), NULL, LAUNCH(.threads = 256), 2, &budget, ERR));
+    ck_assert_uint_eq(budget.max_registers, 65536 / 512);
+    ck_assert_uint_eq(budget.max_shared_bytes, (164 / 2 - 1) << 10);
+}
+
+TEST(threads_default_to_those_that_the_kernel_requires)
+{
+    gpuperf_kernel *kernel;
+    OK(gpuperf_kernel_create(SIZED(gpuperf_kernel_info, .registers = 64, .required_threads = 256), &kernel, ERR));
+    ck_assert_uint_eq(resident(gpu("sm_80"), kernel, LAUNCH(.threads = 0)).blocks_per_sm, 4);
+    gpuperf_kernel_free(kernel);
+}
+
 TEST(one_call_tells_where_a_kernel_fits)
 {
     const gpuperf_device *devices[] = {gpu("t4"), gpu("a100"), gpu("rtx-4090"), gpu("h100")};

@@ -1,5 +1,6 @@
 import copy
 import dataclasses
+import inspect
 import os
 import pickle
 
@@ -152,3 +153,24 @@ def test_formats_and_slots_give_the_worked_sizes():
 def test_a_bad_argument_is_an_error_and_never_wraps_around(call, message):
     with pytest.raises(gp.ArgumentError, match=message):
         call()
+
+
+def test_a_problem_shows_its_arguments_and_can_key_a_cache():
+    problem = gp.Gemm(iter([700, 12]), 4096, k=512, format="fp8")
+    assert (problem.m, problem.k, problem.batch) == ((700, 12), 512, 1)
+    assert repr(problem) == "Gemm(m=(700, 12), n=4096, k=512, format='fp8')"
+    assert {problem: "tuned"}[gp.Gemm([700, 12], 4096, 512, batch=1, format="fp8")] == "tuned"
+    assert problem != gp.Gemm([700, 12], 4096, 512) and "kv_len" in inspect.signature(gp.Attention).parameters
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        problem.k = 1
+
+
+def test_every_call_with_a_launch_takes_all_its_options():
+    # Half of the A100's 164 KiB rounds up to 100 KiB, which holds four blocks of 24 + 1 KiB.
+    launch = {"threads": 128, "carveout_percent": 50, "shared_per_thread": 192}
+    kernel = gp.Kernel(registers=32, required_threads=128)
+    assert gp.occupancy_many("a100", **launch).blocks_per_sm == 4
+    assert gp.find_layouts("a100", [gp.Pattern.strided(4)], kernel=kernel, **launch)[0].blocks_per_sm == 4
+    answer = gp.occupancy("a100", kernel, **launch | {"threads": None})
+    assert (answer.threads, answer.blocks_per_sm) == (128, 4)
+    assert gp.budget("a100", None, 256, blocks=2).max_registers == 128

@@ -116,7 +116,7 @@ void tour_layouts(struct tour *tour, const gpuperf_device *device, const gpuperf
     if (!ASK(layout_search, device,
              IN(gpuperf_layout_query, .flags = N(0), .element_bytes = N(0), .rows = N(0), .columns = N(0),
                 .pitch = N(0), .copies = N(2), .access_count = 1, .accesses = &pattern, .repeats = repeats),
-             OUT_LIST(gpuperf_layout, GPUPERF_MAX_LAYOUTS)))
+             OUT_LIST(gpuperf_layout, 16)))
         return;
     tour_answer(tour, best, sizeof best);
     ASK(layout_offset, IN_LIST(best), N(0), N(0), OUT_NUMBERS(uint64_t, 1));
@@ -144,7 +144,7 @@ static void tour_stated_layout(struct tour *tour, const struct handles *handles)
     ASK(layout_search, handles->device,
         IN(gpuperf_layout_query, .flags = N(GPUPERF_TOUCHER_TMA), .element_bytes = N(2), .rows = N(16),
            .columns = N(64), .kernel = handles->kernel, .launch = LAUNCH),
-        OUT_LIST(gpuperf_layout, GPUPERF_MAX_LAYOUTS));
+        OUT_LIST(gpuperf_layout, 16));
 }
 
 void tour_queries(struct tour *tour, const struct handles *handles)

@@ -16,7 +16,7 @@ from ._access import (
     vector_width,
     wavefronts_many,
 )
-from ._calibration import Calibration, ModelError, calibrate
+from ._calibration import Calibration, FitAccuracy, calibrate
 from ._device import Catalog, Device, Fact, Peak, device, devices
 from ._errors import (
     ArgumentError,
@@ -45,6 +45,7 @@ from ._occupancy import (
     UNLIMITED,
     BlockSize,
     Budget,
+    IssueCycles,
     LatencyCover,
     LaunchOptions,
     Occupancies,
@@ -82,11 +83,13 @@ __all__ = [
     "Estimate",
     "Fact",
     "FileError",
+    "FitAccuracy",
     "Footprint",
     "Format",
     "FoundLayout",
     "Gemm",
     "Instruction",
+    "IssueCycles",
     "Kernel",
     "KvGrant",
     "KvGroup",
@@ -102,7 +105,6 @@ __all__ = [
     "LimitError",
     "MissingFactError",
     "Model",
-    "ModelError",
     "NotFoundError",
     "Occupancies",
     "Occupancy",

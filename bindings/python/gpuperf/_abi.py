@@ -2178,7 +2178,7 @@ SIGNATURES = {
     "gpuperf_kv_pool_table": "status pool:void_p sequence:uint64 group:uint32 blocks:void_p capacity:size_t needed:void_p error:void_p",
     "gpuperf_kv_pool_slots": "status pool:void_p sequence:uint64 group:uint32 first:uint32 count:uint32 slots:void_p error:void_p",
     "gpuperf_kv_pool_usage": "status pool:void_p usage:void_p error:void_p",
-    "gpuperf_layout_search": "status device:void_p query:void_p layouts:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_layout_search": "status device:void_p query:void_p layouts:void_p stride:size_t capacity:size_t count:void_p error:void_p",
     "gpuperf_pattern_create_through": "status access:void_p pitch:uint32 layout:void_p pattern:void_p error:void_p",
     "gpuperf_layout_offset": "status layout:void_p row:uint32 column:uint32 offset:void_p error:void_p",
     "gpuperf_layout_spell": "status layout:void_p spelling:int32 buffer:void_p capacity:size_t needed:void_p error:void_p",

@@ -28,7 +28,7 @@ HELD = ("tile_rows", "most_group", "least_group")
 
 
 @dataclasses.dataclass(frozen=True)
-class ModelError:
+class FitAccuracy:
     """Mean absolute errors of one model, on the rows that were set aside from its fit."""
 
     model: str
@@ -43,7 +43,7 @@ class ModelError:
 class Calibration:
     device: Device
     text: str = dataclasses.field(repr=False)  #: its device file
-    errors: tuple[ModelError, ...]
+    errors: tuple[FitAccuracy, ...]
     #: For each row that was set aside: measured seconds, and predicted ones before and after.
     aside: tuple[tuple[float, float, float], ...] = dataclasses.field(repr=False)
 
@@ -158,7 +158,7 @@ def _fit(groups: "Sequence[Group]", tick: Callable[[], Any]) -> "Fit":
 
 def _fit_model(
     groups: "Sequence[Group]", is_aside: Any, stated: dict[str, float], tick: Callable[[], Any]
-) -> tuple[ModelError, Any]:
+) -> tuple[FitAccuracy, Any]:
     """Fits without the rows that are set aside, to learn its error; and then with all."""
     import numpy as np
 
@@ -187,7 +187,7 @@ def _fit_model(
         )
         stated |= {f"{case}.spread": 1 for group in groups for case in group.subjects[1:]}
     errors = (float(np.mean(np.abs(each / measured - 1))) for each in (before, after))
-    return ModelError(model, count, int(aside.sum()), len(own), *errors), zip(
+    return FitAccuracy(model, count, int(aside.sum()), len(own), *errors), zip(
         measured.tolist(), before.tolist(), after.tolist(), strict=True
     )
 

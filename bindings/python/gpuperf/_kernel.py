@@ -12,7 +12,7 @@ from . import _abi
 from ._demangle import demangle, without_parameters
 from ._errors import NotFoundError
 from ._library import Handle, ask, call, integer, struct
-from ._results import expect
+from ._results import expect, short_repr
 
 _FLAGS = _abi.KernelFlag
 _LISTED_NAMES = 6
@@ -66,13 +66,7 @@ class Kernel:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def __repr__(self) -> str:
-        shown = (field for field in dataclasses.fields(self) if field.name != "symbol")
-        stated = (
-            f"{field.name}={getattr(self, field.name)!r}"
-            for field in shown
-            if getattr(self, field.name) != field.default
-        )
-        return f"Kernel({', '.join(stated)})"
+        return short_repr(self, hidden=("symbol",))
 
 
 _OPTIONAL = ("max_threads", "required_threads", "cluster_blocks", "warp_size")

@@ -3,17 +3,21 @@
 import ctypes
 import dataclasses
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _abi
 from ._device import DeviceLike, handle_of
 from ._errors import ArgumentError, UnsupportedError
 from ._kernel import Kernel
 from ._library import ask_text, ask_value, call, integer, struct
+from ._occupancy import LaunchOptions, launch_struct
 from ._pattern import Element, Pattern, element_bytes
 from ._results import choice, expect, integer_array, result, word
 
-MAX_LAYOUTS = 16
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_CAPACITY = 32  # more than the families give
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -115,13 +119,13 @@ def find_layouts(
     copies: int = 1,
     kernel: Kernel | None = None,
     threads: int | None = None,
-    dynamic_shared: int = 0,
+    **launch: "Unpack[LaunchOptions]",
 ) -> list[FoundLayout]:
     """The best layout of each family for a tile of (rows, columns), by wavefronts and then by bytes.
 
     The accesses have the tile at address 0, and rows `pitch` apart. What is left out is taken from them. `touched_by`
-    names tma, wgmma or tcgen05, and leaves only layouts that those can express. Occupancy is that of `kernel` at
-    `threads`, whose shared memory holds the `copies` of the tile; or else of a block with nothing but the tile.
+    names tma, wgmma or tcgen05, and leaves only layouts that those can express. Occupancy is that of `kernel` in
+    this launch, whose shared memory holds the `copies` of the tile; or else of a block with nothing but the tile.
     """
     patterns = [
         expect(each, Pattern, "an access") for each in (accesses if isinstance(accesses, Iterable) else [accesses])
@@ -143,10 +147,13 @@ def find_layouts(
         ctypes.addressof(pointers),
         ctypes.addressof(counts),
     )
-    launch = struct(_abi.Launch, threads=threads, dynamic_shared_bytes=dynamic_shared)
+    raw_launch = launch_struct(threads, launch)
     if kernel is not None:
-        query.kernel, query.launch = expect(kernel, Kernel, "kernel")._handle._as_parameter_, ctypes.addressof(launch)
-    found: Any = (_abi.Layout * MAX_LAYOUTS)()
+        query.kernel, query.launch = (
+            expect(kernel, Kernel, "kernel")._handle._as_parameter_,
+            ctypes.addressof(raw_launch),
+        )
+    found: Any = (_abi.Layout * _CAPACITY)()
     count = ctypes.c_size_t()
-    call("layout_search", handle_of(gpu), query, found, ctypes.sizeof(_abi.Layout), MAX_LAYOUTS, ctypes.byref(count))
+    call("layout_search", handle_of(gpu), query, found, ctypes.sizeof(_abi.Layout), _CAPACITY, ctypes.byref(count))
     return [_found(raw) for raw in found[: count.value]]

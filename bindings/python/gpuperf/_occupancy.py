@@ -1,9 +1,10 @@
 """Occupancy: resident blocks, their limits, and the inverse questions."""
 
+import contextlib
 import ctypes
 import dataclasses
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from . import _abi
@@ -26,16 +27,21 @@ _FLAGS = _abi.LaunchFlag
 _SHARED_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_uint32, ctypes.c_void_p)
 
 
-class LaunchOptions(TypedDict, total=False):
-    """The keywords that describe a launch, beside `threads`."""
+class _CommonOptions(TypedDict, total=False):
+    """Those that the candidates of occupancy_many() have in common."""
 
-    dynamic_shared: int  #: bytes for each block
     shared_per_thread: int  #: dynamic bytes added for each thread
     carveout_bytes: int | None  #: the preferred shared memory per SM; the default is the largest
     carveout_percent: int | None  #: the same, as CUDA takes it
     opt_in: bool  #: False if the kernel has not opted in to large dynamic shared memory
     cluster: int | None  #: blocks in a cluster
     grid: int | None  #: blocks in the grid
+
+
+class LaunchOptions(_CommonOptions, total=False):
+    """The keywords that describe a launch, beside `threads`. Where that is None, it is what the kernel requires."""
+
+    dynamic_shared: int  #: bytes for each block
 
 
 @dataclasses.dataclass(frozen=True)
@@ -118,7 +124,15 @@ class LatencyCover:
     caveats: tuple[str, ...]
 
 
-def launch_struct(threads: int | None, options: LaunchOptions) -> _abi.Launch:
+@dataclasses.dataclass(frozen=True)
+class IssueCycles:
+    """By unit: fp32, fp64, fp16, int32, sfu and load_store; None where the device does not say."""
+
+    cycles: dict[str, float | None]
+    caveats: tuple[str, ...]
+
+
+def launch_struct(threads: int | None, options: Mapping[str, Any]) -> _abi.Launch:
     if unknown := options.keys() - LaunchOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword {min(unknown)!r}; a launch has {', '.join(LaunchOptions.__annotations__)}")
     in_bytes, in_percent = options.get("carveout_bytes"), options.get("carveout_percent")
@@ -162,7 +176,7 @@ def _occupancy(raw: _abi.Occupancy, gpu: Device, kernel: Kernel, launch: _abi.La
         Occupancy,
         raw,
         device=gpu.id,
-        threads=launch.threads,
+        threads=launch.threads or kernel.required_threads,
         limits={name: UNLIMITED if blocks == UNLIMITED_COUNT else blocks for name, blocks in limits.items()},
         limiters=flag_words(_abi.Limiter, raw.limiters),
         needs_opt_in=bool(raw.needs_opt_in),
@@ -171,7 +185,9 @@ def _occupancy(raw: _abi.Occupancy, gpu: Device, kernel: Kernel, launch: _abi.La
     )
 
 
-def occupancy(gpu: DeviceLike, kernel: Kernel, threads: int, **launch: "Unpack[LaunchOptions]") -> Occupancy:
+def occupancy(
+    gpu: DeviceLike, kernel: Kernel, threads: int | None = None, **launch: "Unpack[LaunchOptions]"
+) -> Occupancy:
     """Resident blocks, every limit, and what would lift it. A launch that cannot work gives 0 blocks and says why."""
     opened, raw_launch = device(gpu), launch_struct(threads, launch)
     raw = ask("occupancy_compute", _abi.Occupancy, opened._handle, _kernel_handle(kernel), raw_launch)
@@ -179,7 +195,11 @@ def occupancy(gpu: DeviceLike, kernel: Kernel, threads: int, **launch: "Unpack[L
 
 
 def occupancy_across(
-    kernel: Kernel, threads: int, *, devices: Iterable[DeviceLike] | None = None, **launch: "Unpack[LaunchOptions]"
+    kernel: Kernel,
+    threads: int | None = None,
+    *,
+    devices: Iterable[DeviceLike] | None = None,
+    **launch: "Unpack[LaunchOptions]",
 ) -> dict[str, Occupancy]:
     """On which devices a kernel fits: its occupancy by device id. The default is every device with SM limits."""
     opened = (
@@ -247,13 +267,12 @@ def occupancy_many(
     static_shared: "ArrayLike | None" = None,
     barriers: "ArrayLike | None" = None,
     kernel: Kernel | None = None,
-    carveout_bytes: int | None = None,
-    opt_in: bool = True,
     warps: bool = False,
+    **launch: "Unpack[_CommonOptions]",
 ) -> Occupancies:
     """Resident blocks of many candidates. The columns broadcast; `kernel` supplies those left out.
 
-    `warps=True` fills `warps_per_sm` too.
+    `warps=True` fills `warps_per_sm` too. The other options are those of occupancy(), and hold for all.
     """
     import numpy as np
 
@@ -271,12 +290,8 @@ def occupancy_many(
     for name, array in (columns | vars(answer)).items():
         if array is not None:
             setattr(candidates, name, address_of(array))
-    launch = (
-        None
-        if carveout_bytes is None and opt_in
-        else launch_struct(None, {"carveout_bytes": carveout_bytes, "opt_in": opt_in})
-    )
-    call("occupancy_many", handle_of(gpu), None if kernel is None else _kernel_handle(kernel), launch, candidates)
+    common = launch_struct(None, launch) if launch else None
+    call("occupancy_many", handle_of(gpu), None if kernel is None else _kernel_handle(kernel), common, candidates)
     return answer
 
 
@@ -314,13 +329,20 @@ def best_block_size(
 
 
 def budget(
-    gpu: DeviceLike, kernel: Kernel, threads: int, *, blocks: int | None = None, **launch: "Unpack[LaunchOptions]"
+    gpu: DeviceLike,
+    kernel: Kernel | None,
+    threads: int | None = None,
+    *,
+    blocks: int | None = None,
+    **launch: "Unpack[LaunchOptions]",
 ) -> Budget:
-    """The most registers and shared memory that keep `blocks` per SM; by default those of now: the nearest cliff."""
+    """The most registers and shared memory that keep `blocks` per SM; by default those of now: the nearest cliff.
+
+    `kernel` may be None, for one that is not compiled yet.
+    """
     wanted = 0 if blocks is None else integer(blocks, "blocks", range(1, UNLIMITED_COUNT))
-    raw = ask(
-        "occupancy_budget", _abi.Budget, handle_of(gpu), _kernel_handle(kernel), launch_struct(threads, launch), wanted
-    )
+    handle = None if kernel is None else _kernel_handle(kernel)
+    raw = ask("occupancy_budget", _abi.Budget, handle_of(gpu), handle, launch_struct(threads, launch), wanted)
     unknown = [field.name for field in dataclasses.fields(Budget)[2:] if raw.obstacles]
     return result(Budget, raw, obstacles=flag_words(_abi.Limiter, raw.obstacles), **dict.fromkeys(unknown))
 
@@ -332,14 +354,12 @@ def latency_cover(gpu: DeviceLike, warps_per_sm: int, *, bytes_per_thread: float
     )
 
 
-def issue_cycles(gpu: DeviceLike) -> dict[str, float | None]:
-    """Cycles for which a warp instruction holds each unit of a sub-core; None where the device does not say."""
-    handle, cycles = handle_of(gpu), ctypes.c_double()
-    answer: dict[str, float | None] = {}
+def issue_cycles(gpu: DeviceLike) -> IssueCycles:
+    """Cycles for which a warp instruction holds each unit of a sub-core."""
+    handle, cycles, caveats = handle_of(gpu), ctypes.c_double(), ctypes.c_uint32()
+    known, bits = {}, 0
     for pipe in _abi.Pipe:
-        try:
-            call("occupancy_issue_cycles", handle, pipe, ctypes.byref(cycles), None)
-            answer[pipe.name.lower()] = cycles.value
-        except MissingFactError:
-            answer[pipe.name.lower()] = None
-    return answer
+        with contextlib.suppress(MissingFactError):
+            call("occupancy_issue_cycles", handle, pipe, ctypes.byref(cycles), ctypes.byref(caveats))
+            known[pipe], bits = cycles.value, bits | caveats.value
+    return IssueCycles({pipe.name.lower(): known.get(pipe) for pipe in _abi.Pipe}, flag_words(_abi.Caveat, bits))

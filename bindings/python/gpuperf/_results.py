@@ -48,7 +48,11 @@ def flag_bits(kind: type[enum.IntFlag], /, **flags: object) -> int:
 
 
 def word(kind: type[enum.IntEnum], value: int) -> str:
-    return kind(value).name.lower()
+    """A later library may know more values than this package does; those go by their number."""
+    try:
+        return kind(value).name.lower()
+    except ValueError:
+        return str(value)
 
 
 def choice(kind: type[enum.IntEnum] | type[enum.IntFlag], text: str | None, name: str) -> int:
@@ -58,6 +62,13 @@ def choice(kind: type[enum.IntEnum] | type[enum.IntFlag], text: str | None, name
     if not isinstance(text, str) or text.upper() not in kind.__members__:
         raise ArgumentError(f"{name} is {text!r}; it must be one of {', '.join(kind.__members__).lower()}")
     return kind[text.upper()]
+
+
+def short_repr(value: Any, hidden: tuple[str, ...] = ()) -> str:
+    """Of a dataclass, without the fields that have their defaults."""
+    fields = ((each, getattr(value, each.name)) for each in dataclasses.fields(value) if each.name not in hidden)
+    stated = (f"{field.name}={held!r}" for field, held in fields if held != field.default)
+    return f"{type(value).__name__}({', '.join(stated)})"
 
 
 def expect(value: object, kind: type[_T], name: str) -> _T:

@@ -2,9 +2,11 @@
 
 import ctypes
 import dataclasses
+import functools
+import inspect
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar
 
 from . import _abi, _problems
 from ._device import DeviceLike, handle_of
@@ -12,7 +14,7 @@ from ._errors import ArgumentError
 from ._estimates import Estimate, ask_estimate, estimate_of
 from ._format import FormatLike, format_id, format_name
 from ._library import ask, ask_list, ask_value, call, integer, struct
-from ._results import expect, result, word
+from ._results import expect, result, short_repr, word
 
 _FLAGS = _abi.TileFlag
 _BUFFERS = {"stages": 0, "triton": _FLAGS.TRITON, "triton_least": _FLAGS.TRITON_LEAST}
@@ -66,7 +68,12 @@ class Tile:
     shared_bytes: int | None = None
     buffers: str = "stages"  #: one a stage; or as many as "triton" usually takes, or as "triton_least" it can
 
+    def __repr__(self) -> str:
+        return short_repr(self)
+
     def _struct(self) -> _abi.Tile:
+        if not isinstance(self.load_bytes, Sequence) or len(self.load_bytes) != 2:
+            raise ArgumentError(f"load_bytes is {self.load_bytes!r}; it must be two numbers, for A and for B")
         if not isinstance(self.buffers, str) or self.buffers not in _BUFFERS:
             raise ArgumentError(f"buffers is {self.buffers!r}; it must be one of {', '.join(_BUFFERS)}")
         unstaged = _FLAGS.A_UNSTAGED * (not self.stage_a) | _FLAGS.B_UNSTAGED * (not self.stage_b)
@@ -146,10 +153,28 @@ def _ranked(tile: Tile, index: int, raw: _abi.TileCost) -> RankedTile:
 
 
 class _Problem:
-    """What can be asked of a problem with tiles of the caller's choice."""
+    """What can be asked of a problem with tiles of the caller's choice.
 
-    def __init__(self, raw: ctypes.Structure, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
-        self._raw, self._kind, self._given = raw, type(raw).__name__.lower(), (arguments, options)
+    Its arguments are its attributes. It never changes, and equal problems hash alike, so one can key a cache.
+    """
+
+    __signature__: ClassVar[inspect.Signature]
+    _describe: ClassVar[Callable[..., ctypes.Structure]]
+    _raw: ctypes.Structure
+    _kind: str
+    _arguments: dict[str, Any]
+
+    def __init_subclass__(cls, describe: Callable[..., ctypes.Structure] | None = None) -> None:
+        if describe:
+            cls._describe = staticmethod(describe)
+            cls.__signature__ = inspect.signature(describe).replace(return_annotation=inspect.Signature.empty)
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        bound = self.__signature__.bind(*arguments, **options)
+        bound.apply_defaults()
+        given = {name: _frozen(value) for name, value in bound.arguments.items()}
+        raw = type(self)._describe(**given)
+        vars(self).update(given, _arguments=given, _raw=raw, _kind=type(raw).__name__.lower())
 
     def rank(self, gpu: DeviceLike, tiles: Iterable[Tile]) -> list[RankedTile]:
         """All the tiles, the fastest first, and those that cannot launch last."""
@@ -189,24 +214,30 @@ class _Problem:
         raw_tile = expect(tile, Tile, "tile")._struct()
         return estimate_of(ask(self._kind + "_estimate_tile", _abi.Estimate, handle_of(gpu), self._raw, raw_tile))
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"a {type(self).__name__} cannot be changed; make another")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Problem) and self._arguments == other._arguments
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._arguments.values()))
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (type(self), *self._given)
+        return functools.partial(type(self), **self._arguments), ()
 
     def __repr__(self) -> str:
-        arguments, options = self._given
-        named = (f"{key}={value!r}" for key, value in options.items())
-        return f"{type(self).__name__}({', '.join([*map(repr, arguments), *named])})"
+        defaults = self.__signature__.parameters
+        stated = (f"{name}={value!r}" for name, value in self._arguments.items() if value != defaults[name].default)
+        return f"{type(self).__name__}({', '.join(stated)})"
 
 
-def _restore(kind: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    return kind(*arguments, **options)
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else value
 
 
-class Gemm(_Problem):
+class Gemm(_Problem, describe=_problems.gemm_problem):
     """A product, with the arguments that gpuperf.gemm() takes after the device."""
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(_problems.gemm_problem(*arguments, **options), arguments, options)
 
     def waste(self, gpu: DeviceLike, tile: Tile | None = None) -> Waste:
         """With that tile, or else the one that a library is expected to pick."""
@@ -227,8 +258,5 @@ class Gemm(_Problem):
         )
 
 
-class Attention(_Problem):
+class Attention(_Problem, describe=_problems.attention_problem):
     """An attention, with the arguments that gpuperf.attention() takes after the device."""
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(_problems.attention_problem(*arguments, **options), arguments, options)

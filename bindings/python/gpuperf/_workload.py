@@ -86,7 +86,7 @@ def kernel_time(
     kernel: Kernel,
     workload: Workload,
     *,
-    threads: int,
+    threads: int | None = None,
     launch_mode: str = "stream",
     cache: str = "cold",
     **options: "Unpack[LaunchOptions]",

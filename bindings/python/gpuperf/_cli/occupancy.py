@@ -140,7 +140,7 @@ def run(arguments: argparse.Namespace) -> Report:
             "budget": case.budget,
             "best_block_size": case.best,
             "latency": case.cover,
-            "issue_cycles": issue_cycles(case.gpu),
+            "issue_cycles": issue_cycles(case.gpu).cycles,
         }
         for case in cases
     ]

@@ -106,7 +106,7 @@ def device_lines(case: Case, asked_latency: bool) -> list[str]:
             )
             cycles = (
                 f"{name.replace('_', '/')} {units.digits(value)}"
-                for name, value in issue_cycles(case.gpu).items()
+                for name, value in issue_cycles(case.gpu).cycles.items()
                 if value
             )
             lines.append(f"cycles that a warp instruction holds its unit: {', '.join(cycles)}")
