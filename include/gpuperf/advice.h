@@ -44,6 +44,29 @@ enum gpuperf_advice_code_values {
     GPUPERF_ADVICE_PARTIAL_WARP = 210,               /**< Threads; idle lanes; the warp size. */
     GPUPERF_ADVICE_TAIL_WAVE = 211,                  /**< Blocks in the last wave; blocks in a full one; efficiency. */
     GPUPERF_ADVICE_CLUSTER_OPT_IN = 212,             /**< Blocks; the portable limit. */
+    /* Why a kernel fails or has no full report. */
+    GPUPERF_ADVICE_OUTSIDE_SHARED = 400,     /**< The byte in shared memory; the bytes that a block has. */
+    GPUPERF_ADVICE_MISALIGNED_ADDRESS = 401, /**< Bytes that a lane moves; bytes past a multiple of that. */
+    GPUPERF_ADVICE_TRAP = 402,               /**< No values. */
+    GPUPERF_ADVICE_OVER_BUDGET = 403,        /**< The budget. */
+    /* What costs a kernel time. Costs are those of one request, on average. */
+    GPUPERF_ADVICE_BANK_CONFLICT = 420,    /**< Wavefronts; ideal wavefronts; ways of the worst request. */
+    GPUPERF_ADVICE_UNCOALESCED = 421,      /**< Sectors; ideal sectors. */
+    GPUPERF_ADVICE_LOCAL_MEMORY = 422,     /**< Sectors; bytes of a thread's local arrays. */
+    GPUPERF_ADVICE_CONSTANT_PASSES = 423,  /**< Passes; ideal passes. */
+    GPUPERF_ADVICE_DIVERGENCE = 424,       /**< The share of lanes that are active. */
+    GPUPERF_ADVICE_DOUBLE_PRECISION = 425, /**< The FP32 peak over the FP64 peak. */
+    GPUPERF_ADVICE_LOW_OCCUPANCY = 426,    /**< Occupancy; blocks per SM. */
+    /* What is not known of a kernel. */
+    GPUPERF_ADVICE_DATA_ADDRESS = 450,        /**< The worst cost of a request; the best. */
+    GPUPERF_ADVICE_DATA_BRANCH = 451,         /**< No values. */
+    GPUPERF_ADVICE_DATA_LOOP = 452,           /**< No values. */
+    GPUPERF_ADVICE_DATA_SIZE = 453,           /**< No values. */
+    GPUPERF_ADVICE_UNKNOWN_INSTRUCTION = 454, /**< No values. */
+    GPUPERF_ADVICE_CALL_NOT_FOLLOWED = 455,   /**< No values. */
+    /* What would change a finding, beside the codes above. */
+    GPUPERF_ADVICE_SPREAD_LANES = 480, /**< No values. */
+    GPUPERF_ADVICE_SUPPLY_DATA = 481,  /**< No values. */
     /* Why a model does not fit, and what would make it. Bytes are those of one GPU. */
     GPUPERF_ADVICE_SHORT_OF_MEMORY =
         500,                        /**< Bytes that lack; of the weights; of the cache needed; that may be used. */

@@ -6,6 +6,7 @@
 
 #include <gpuperf/access.h>
 #include <gpuperf/advice.h>
+#include <gpuperf/analysis.h>
 #include <gpuperf/base.h>
 #include <gpuperf/deployment.h>
 #include <gpuperf/device.h>

@@ -16,8 +16,8 @@ static uint32_t most_turns(const gpuperf_lane *lanes, size_t count)
     return most;
 }
 
-static void advise_layout(const struct search *search, const gpuperf_layout *layout, double now,
-                          struct advice_list *list)
+void gpuperf_priv_advise_layout(const struct search *search, const gpuperf_layout *layout, double now,
+                                struct advice_list *list)
 {
     double then = (double)layout->wavefronts;
     if (layout->kind == GPUPERF_LAYOUT_XOR)
@@ -45,7 +45,7 @@ static gpuperf_status advise_tile(const gpuperf_device *device, const gpuperf_la
         for (size_t i = 0; i < count && found[i].wavefronts == found[0].wavefronts && found[0].wavefronts < wavefronts;
              i++) {
             if ((found[i].kind == GPUPERF_LAYOUT_PADDED) == padded)
-                advise_layout(&search, &found[i], (double)wavefronts, list);
+                gpuperf_priv_advise_layout(&search, &found[i], (double)wavefronts, list);
         }
     }
     if (found[0].conflicts)

@@ -3,7 +3,7 @@
 #include "access/count.h"
 #include "base/sized.h"
 
-static enum instruction instruction_of(gpuperf_op op, uint32_t width_bytes)
+static enum instruction_kind instruction_of(gpuperf_op op, uint32_t width_bytes)
 {
     uint32_t words = (width_bytes + BANK_BYTES - 1) / BANK_BYTES;
     switch (op) {
@@ -32,7 +32,7 @@ static ALWAYS_INLINE gpuperf_status make_plan(const gpuperf_device *device, gpup
                                               uint32_t warp_size, struct bank_plan *plan, gpuperf_error *error)
 {
     REQUIRE(device);
-    enum instruction instruction = instruction_of(op, width_bytes);
+    enum instruction_kind instruction = instruction_of(op, width_bytes);
     if (instruction == INSTRUCTION_COUNT || !device->bank_rules[instruction].banks) {
         if (!device->bank_rules[INSTRUCTION_LOAD_4].banks)
             return fail_missing(device, FACT_RULE_BANKS + INSTRUCTION_LOAD_4, error);

@@ -33,6 +33,11 @@ gpuperf_status gpuperf_priv_search_start(struct search *search, const gpuperf_de
 gpuperf_status gpuperf_priv_search_run(const struct search *search, gpuperf_layout found[MOST_LAYOUTS], size_t *count,
                                        gpuperf_error *error);
 
+struct advice_list;
+/* Words a layout that a search found, against the wavefronts that there are `now`. */
+void gpuperf_priv_advise_layout(const struct search *search, const gpuperf_layout *layout, double now,
+                                struct advice_list *list);
+
 static inline uint64_t request_count(const struct access *access)
 {
     return divide_up(access->lanes.threads, access->plan.warp_size) * access->lanes.iterations;

@@ -32,8 +32,8 @@ static void order_lanes(uint64_t members, struct bank_rule *rule)
     rule->in_order = (members & (members + 1)) == 0;
 }
 
-static gpuperf_status prepare_rule(const gpuperf_device *device, enum instruction instruction, struct bank_rule *rule,
-                                   gpuperf_error *error)
+static gpuperf_status prepare_rule(const gpuperf_device *device, enum instruction_kind instruction,
+                                   struct bank_rule *rule, gpuperf_error *error)
 {
     const char *name = gpuperf_priv_instruction_names[instruction];
     const struct fact *span = &device->facts[FACT_RULE_SPAN + instruction];
@@ -74,7 +74,7 @@ static gpuperf_status prepare_rule(const gpuperf_device *device, enum instructio
 gpuperf_status gpuperf_priv_bank_rules_prepare(const gpuperf_device *device, struct bank_rule *rules,
                                                gpuperf_error *error)
 {
-    for (enum instruction instruction = 0; instruction < INSTRUCTION_COUNT; instruction++) {
+    for (enum instruction_kind instruction = 0; instruction < INSTRUCTION_COUNT; instruction++) {
         if (fact_known(device, FACT_RULE_BANKS + instruction))
             TRY(prepare_rule(device, instruction, &rules[instruction], error));
     }

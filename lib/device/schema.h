@@ -10,7 +10,7 @@
 #include <gpuperf/device.h>
 
 /* Shared-memory instructions that have a bank rule. Loads and stores of 1 and 2 bytes follow those of 4. */
-enum instruction {
+enum instruction_kind {
     INSTRUCTION_LOAD_4,
     INSTRUCTION_LOAD_8,
     INSTRUCTION_LOAD_12,

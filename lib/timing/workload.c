@@ -1,18 +1,12 @@
 /* The time of a user's own kernel: each pipe of the busiest SM, the wait of one warp, and the memory system. */
+#include "timing/workload.h"
+
 #include "access/pattern.h"
 #include "base/advice.h"
 #include "occupancy/model.h"
 #include "timing/estimate.h"
 
-#include <gpuperf/workload.h>
-
 enum { TAGS_A_CYCLE = 4, MMA_FMAS = 16 * 8 * 16 };
-
-struct totals {
-    gpuperf_workload work;
-    double l2_lines, distinct_bytes;
-    gpuperf_caveats caveats;
-};
 
 static gpuperf_status check_workload(const gpuperf_device *device, const gpuperf_workload *work, gpuperf_error *error)
 {
@@ -143,7 +137,8 @@ static gpuperf_status time_pipes(const gpuperf_device *device, struct totals *to
     /* Where there are instructions for a whole block, those of a warp do not reach the peak. */
     bool is_slowed = tensor > 0 && device->shapes.by_block[format_of(tensor_format)->rate].family;
     out->floor_seconds = max_real(max_real(floats, doubles), max_real(integers, tensor));
-    out->math_seconds = max_real(out->floor_seconds, is_slowed ? tensor / c->tensor_share : 0) / c->pipe_share;
+    double slowed = tensor * (totals->block_tensor_share + (1 - totals->block_tensor_share) / c->tensor_share);
+    out->math_seconds = max_real(out->floor_seconds, is_slowed ? slowed : 0) / c->pipe_share;
     out->exponential_seconds =
         work->special_ops / sfu_lanes * device->machine.per_sm * device->machine.seconds_per_cycle / c->pipe_share;
     out->flops = work->fp32_flops + work->fp64_flops + work->fp16_flops + work->tensor_flops;
@@ -212,6 +207,41 @@ static gpuperf_status fail_to_launch(const gpuperf_device *device, const gpuperf
     return FAIL(error, GPUPERF_ERROR_UNSUPPORTED, "%s", text);
 }
 
+static gpuperf_status start_query(struct query *query, const gpuperf_device *device, const gpuperf_kernel *kernel,
+                                  const gpuperf_launch *launch, gpuperf_error *error)
+{
+    TRY(gpuperf_priv_query_answer(query, device, kernel, launch, error));
+    TRY(check_size(query->launch.grid_blocks, UINT64_C(1) << 62, "grid_blocks", error));
+    return query->answer.blocks_per_sm ? GPUPERF_OK : fail_to_launch(device, kernel, launch, error);
+}
+
+static gpuperf_status time_totals(const struct query *query, struct totals totals, gpuperf_estimate *out,
+                                  gpuperf_error *error)
+{
+    const gpuperf_device *device = query->device;
+    double warps = (double)query->launch.grid_blocks * warps_of(&query->demand), missed;
+    *out = (gpuperf_estimate){0};
+    add_spills(query, warps, &totals);
+    TRY(time_pipes(device, &totals, out, error));
+    time_memory(device, &totals, &missed, out);
+    combine(query, &totals, warps, missed, out);
+    out->caveats =
+        totals.caveats | query->answer.caveats | device->machine.caveats | coverage(device, 1U << SUBJECT_KERNEL) |
+        (fact_known(device, FACT_LATENCY_DRAM) && fact_known(device, FACT_LATENCY_L2) ? 0 : GPUPERF_CAVEAT_UNVERIFIED);
+    wait_for_host(out, totals.work.launch_mode, device->constants.elementwise->host_us);
+    finish(out, SPREADS_OF(device->constants.kernel));
+    return GPUPERF_OK;
+}
+
+gpuperf_status gpuperf_priv_kernel_time(const gpuperf_device *device, const gpuperf_kernel *kernel,
+                                        const gpuperf_launch *launch, const struct totals *totals,
+                                        gpuperf_estimate *estimate, gpuperf_error *error)
+{
+    struct query query;
+    TRY(start_query(&query, device, kernel, launch, error));
+    return time_totals(&query, *totals, estimate, error);
+}
+
 gpuperf_status gpuperf_kernel_estimate(const gpuperf_device *device, const gpuperf_kernel *kernel,
                                        const gpuperf_launch *launch, const gpuperf_workload *workload,
                                        gpuperf_estimate *estimate, gpuperf_error *error)
@@ -220,25 +250,13 @@ gpuperf_status gpuperf_kernel_estimate(const gpuperf_device *device, const gpupe
     struct totals totals = {.caveats = 0};
     TRY(READ_STRUCT(totals.work, workload));
     TRY(check_workload(device, &totals.work, error));
-    TRY(gpuperf_priv_query_answer(&query, device, kernel, launch, error));
-    TRY(check_size(query.launch.grid_blocks, UINT64_C(1) << 62, "grid_blocks", error));
-    if (!query.answer.blocks_per_sm)
-        return fail_to_launch(device, kernel, launch, error);
+    TRY(start_query(&query, device, kernel, launch, error));
     for (size_t i = 0; i < totals.work.use_count; i++) {
         gpuperf_use use;
         TRY(READ_ELEMENT(use, totals.work.uses, (size_t)totals.work.use_stride, i));
         TRY(add_use(&query, &use, &totals, error));
     }
-    double warps = (double)query.launch.grid_blocks * warps_of(&query.demand), missed;
-    gpuperf_estimate out = {0};
-    add_spills(&query, warps, &totals);
-    TRY(time_pipes(device, &totals, &out, error));
-    time_memory(device, &totals, &missed, &out);
-    combine(&query, &totals, warps, missed, &out);
-    out.caveats =
-        totals.caveats | query.answer.caveats | device->machine.caveats | coverage(device, 1U << SUBJECT_KERNEL) |
-        (fact_known(device, FACT_LATENCY_DRAM) && fact_known(device, FACT_LATENCY_L2) ? 0 : GPUPERF_CAVEAT_UNVERIFIED);
-    wait_for_host(&out, totals.work.launch_mode, device->constants.elementwise->host_us);
-    finish(&out, SPREADS_OF(device->constants.kernel));
+    gpuperf_estimate out;
+    TRY(time_totals(&query, totals, &out, error));
     return WRITE_STRUCT(estimate, out);
 }

@@ -22,10 +22,12 @@ TEST(extreme_arguments_are_answered_or_refused)
         tour_start(tour, (struct caller){.wild_seed = seed});
         tour_make_kernels(tour, &wild);
         tour_make_patterns(tour, &wild);
+        tour_make_analysis(tour, &wild);
         struct handles asked = wild;
         asked.kernels = usual.kernels;
         asked.kernel = wild.kernel ? wild.kernel : usual.kernel;
         asked.pattern = wild.pattern ? wild.pattern : usual.pattern;
+        asked.analysis = wild.analysis ? wild.analysis : usual.analysis;
         tour_queries(tour, &asked);
         failures += tour->failures;
         wild.device = usual.device;

@@ -124,8 +124,8 @@ static void make_from(struct tour *tour, struct handles *handles)
     tour_make_from(tour, handles);
 }
 
-tour_stage *const TOUR_STAGES[] = {make_devices,     tour_make_kernels, tour_make_patterns,
-                                   make_for_serving, make_from,         NULL};
+tour_stage *const TOUR_STAGES[] = {
+    make_devices, tour_make_kernels, tour_make_patterns, tour_make_analysis, make_for_serving, make_from, NULL};
 
 void tour_make(struct tour *tour, struct handles *handles)
 {
@@ -143,6 +143,7 @@ void tour_free_new(struct handles *handles, const struct handles *old)
     FREE_IF_NEW(kernel_list, kernels);
     FREE_IF_NEW(kernel, kernel);
     FREE_IF_NEW(pattern, pattern);
+    FREE_IF_NEW(analysis, analysis);
     FREE_IF_NEW(kv_pool, pool);
     FREE_IF_NEW(model, model);
     FREE_IF_NEW(deployment, deployment);

@@ -160,10 +160,12 @@ void tour_queries(struct tour *tour, const struct handles *handles)
     tour_layouts(tour, handles->device, handles->pattern);
     tour_stated_layout(tour, handles);
     tour_timing(tour, handles);
+    tour_analysis(tour, handles->analysis);
     tour_pool(tour, handles->pool, handles->sequence);
     tour_model(tour, handles->model);
     tour_deployment(tour, handles->deployment, handles->corrector);
     /* These answers point into their handles. */
+    tour_analysis_structs(tour, handles->analysis);
     ASK(model_describe, handles->model, OUT(gpuperf_model_config));
     ASK(deployment_pool, handles->deployment, OUT(gpuperf_kv_pool_config));
 }

@@ -48,6 +48,7 @@ struct handles {
     gpuperf_kernel_list *kernels;
     gpuperf_kernel *kernel;
     gpuperf_pattern *pattern;
+    gpuperf_analysis *analysis;
     gpuperf_kv_pool *pool;
     uint64_t sequence; /* in that pool */
     gpuperf_model *model;
@@ -64,6 +65,7 @@ typedef void tour_stage(struct tour *tour, struct handles *handles);
 extern tour_stage *const TOUR_STAGES[];
 void tour_make_kernels(struct tour *tour, struct handles *handles);
 void tour_make_patterns(struct tour *tour, struct handles *handles);
+void tour_make_analysis(struct tour *tour, struct handles *handles);
 gpuperf_kv_pool *tour_make_pool(struct tour *tour);
 gpuperf_model *tour_make_model(struct tour *tour);
 gpuperf_deployment *tour_make_deployment(struct tour *tour, const gpuperf_device *device, const gpuperf_model *model);
@@ -84,6 +86,8 @@ void tour_occupancy(struct tour *tour, const gpuperf_device *device, const gpupe
 void tour_pattern(struct tour *tour, const gpuperf_device *device, const gpuperf_pattern *pattern);
 void tour_layouts(struct tour *tour, const gpuperf_device *device, const gpuperf_pattern *pattern);
 void tour_timing(struct tour *tour, const struct handles *handles);
+void tour_analysis(struct tour *tour, const gpuperf_analysis *analysis);
+void tour_analysis_structs(struct tour *tour, const gpuperf_analysis *analysis);
 void tour_pool(struct tour *tour, const gpuperf_kv_pool *pool, uint64_t sequence);
 void tour_model(struct tour *tour, const gpuperf_model *model);
 void tour_deployment(struct tour *tour, const gpuperf_deployment *deployment, const gpuperf_corrector *corrector);

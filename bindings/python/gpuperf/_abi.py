@@ -71,6 +71,25 @@ class AdviceCode(IntEnum):
     PARTIAL_WARP = 210
     TAIL_WAVE = 211
     CLUSTER_OPT_IN = 212
+    OUTSIDE_SHARED = 400
+    MISALIGNED_ADDRESS = 401
+    TRAP = 402
+    OVER_BUDGET = 403
+    BANK_CONFLICT = 420
+    UNCOALESCED = 421
+    LOCAL_MEMORY = 422
+    CONSTANT_PASSES = 423
+    DIVERGENCE = 424
+    DOUBLE_PRECISION = 425
+    LOW_OCCUPANCY = 426
+    DATA_ADDRESS = 450
+    DATA_BRANCH = 451
+    DATA_LOOP = 452
+    DATA_SIZE = 453
+    UNKNOWN_INSTRUCTION = 454
+    CALL_NOT_FOLLOWED = 455
+    SPREAD_LANES = 480
+    SUPPLY_DATA = 481
     MORE_GPUS = 501
     NARROWER_WEIGHTS = 502
     NARROWER_CACHE = 503
@@ -89,6 +108,26 @@ class AdviceCode(IntEnum):
     SCATTERED = 308
     WIDER_VECTOR = 309
     SOURCE_BANKS = 310
+
+
+class ArgumentKind(IntEnum):
+    POINTER = 0
+    INTEGER = 1
+    REAL = 2
+    UNKNOWN = 3
+    STRUCT = 4
+    VARIABLE = 5
+
+
+class Analyze(IntFlag):
+    FULL = 1
+    DYNAMIC_SHARED = 2
+
+
+class FindingKind(IntEnum):
+    FAULT = 0
+    COST = 1
+    UNKNOWN = 2
 
 
 class Status(IntEnum):
@@ -626,6 +665,158 @@ class Advice(c.Structure):
         ("size", c.c_uint32),
         ("code", c.c_int32),
         ("values", c.c_double * 6),
+    )
+
+
+class Argument(c.Structure):
+    """gpuperf_argument"""
+
+    size: int
+    kind: int
+    field_offset: int
+    field_bytes: int
+    integer: int
+    real: float
+    data: Any
+    data_bytes: int
+    name: bytes | None
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("kind", c.c_int32),
+        ("field_offset", c.c_uint32),
+        ("field_bytes", c.c_uint32),
+        ("integer", c.c_int64),
+        ("real", c.c_double),
+        ("data", c.c_void_p),
+        ("data_bytes", c.c_uint64),
+        ("name", c.c_char_p),
+    )
+
+
+class AnalysisQuery(c.Structure):
+    """gpuperf_analysis_query"""
+
+    size: int
+    flags: int
+    kernel: bytes | None
+    grid: Any
+    block: Any
+    cluster: Any
+    launch_mode: int
+    cache: int
+    reserved: int
+    argument_count: int
+    argument_stride: int
+    arguments: Any
+    resources: Any
+    dynamic_shared_bytes: int
+    budget: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("flags", c.c_uint32),
+        ("kernel", c.c_char_p),
+        ("grid", c.c_uint32 * 3),
+        ("block", c.c_uint32 * 3),
+        ("cluster", c.c_uint32 * 3),
+        ("launch_mode", c.c_int32),
+        ("cache", c.c_int32),
+        ("reserved", c.c_uint32),
+        ("argument_count", c.c_uint32),
+        ("argument_stride", c.c_uint32),
+        ("arguments", c.c_void_p),
+        ("resources", c.c_void_p),
+        ("dynamic_shared_bytes", c.c_uint64),
+        ("budget", c.c_uint64),
+    )
+
+
+class AnalysisInfo(c.Structure):
+    """gpuperf_analysis_info"""
+
+    size: int
+    caveats: int
+    kernel: bytes | None
+    target: bytes | None
+    block: Any
+    is_partial: int
+    blocks: int
+    blocks_run: int
+    sampling_error: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("kernel", c.c_char_p),
+        ("target", c.c_char_p),
+        ("block", c.c_uint32 * 3),
+        ("is_partial", c.c_uint32),
+        ("blocks", c.c_uint64),
+        ("blocks_run", c.c_uint64),
+        ("sampling_error", c.c_double),
+    )
+
+
+class Counter(c.Structure):
+    """gpuperf_counter"""
+
+    size: int
+    reserved: int
+    key: bytes | None
+    best: float
+    worst: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("key", c.c_char_p),
+        ("best", c.c_double),
+        ("worst", c.c_double),
+    )
+
+
+class SourceLine(c.Structure):
+    """gpuperf_source_line"""
+
+    size: int
+    line: int
+    file: bytes | None
+    load_bytes: int
+    store_bytes: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("line", c.c_uint32),
+        ("file", c.c_char_p),
+        ("load_bytes", c.c_uint32),
+        ("store_bytes", c.c_uint32),
+    )
+
+
+class Finding(c.Structure):
+    """gpuperf_finding"""
+
+    size: int
+    code: int
+    kind: int
+    reserved: int
+    file: bytes | None
+    line: int
+    ptx_line: int
+    instruction: bytes | None
+    counter: bytes | None
+    cost: float
+    ideal: float
+    seconds_lost: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("code", c.c_int32),
+        ("kind", c.c_int32),
+        ("reserved", c.c_uint32),
+        ("file", c.c_char_p),
+        ("line", c.c_uint32),
+        ("ptx_line", c.c_uint32),
+        ("instruction", c.c_char_p),
+        ("counter", c.c_char_p),
+        ("cost", c.c_double),
+        ("ideal", c.c_double),
+        ("seconds_lost", c.c_double),
     )
 
 
@@ -2125,6 +2316,18 @@ SIGNATURES = {
     "gpuperf_lanes_sectors": "status device:void_p lanes:void_p sectors:void_p per_request:void_p error:void_p",
     "gpuperf_advice_name": "char_p code:int32",
     "gpuperf_advice_describe": "status advice:void_p buffer:void_p capacity:size_t needed:void_p error:void_p",
+    "gpuperf_ptx_kernels": "status data:void_p bytes:size_t source:char_p buffer:void_p capacity:size_t needed:void_p error:void_p",
+    "gpuperf_analysis_load": "status device:void_p path:char_p query:void_p analysis:void_p error:void_p",
+    "gpuperf_analysis_parse": "status device:void_p data:void_p bytes:size_t source:char_p query:void_p analysis:void_p error:void_p",
+    "gpuperf_analysis_free": "None analysis:void_p",
+    "gpuperf_analysis_describe": "status analysis:void_p info:void_p error:void_p",
+    "gpuperf_analysis_counter": "status analysis:void_p key:char_p counter:void_p error:void_p",
+    "gpuperf_analysis_counters": "status analysis:void_p line_index:uint32 counters:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_analysis_lines": "status analysis:void_p lines:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_analysis_findings": "status analysis:void_p findings:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_analysis_advise": "status analysis:void_p finding_index:uint32 advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_analysis_kernel": "status analysis:void_p launch:void_p kernel:void_p error:void_p",
+    "gpuperf_analysis_estimate": "status analysis:void_p estimate:void_p error:void_p",
     "gpuperf_version": "uint32",
     "gpuperf_caveat_name": "char_p caveat:uint32",
     "gpuperf_quantity_parse": "status text:char_p dimension:int32 value:void_p error:void_p",

@@ -1,0 +1,214 @@
+/* What the back end can prove of each address: which base it has, how far it lies from that, and how the base is
+ * aligned. A base is a hash, and sums and multiples of bases are sums and multiples of hashes, so that equal values get
+ * equal bases however they were put together. */
+#include "ptx/program.h"
+
+#include <stdlib.h>
+
+enum { ALL_ZEROS = 64, MOST_PASSES = 8 };
+
+struct number {
+    struct sum sum;
+    uint32_t block;        /* where it got that value; NO_INDEX if it has none yet */
+    uint32_t always_zeros; /* in every value that the register is given */
+};
+
+struct numbering {
+    struct program *program;
+    struct number *numbers;
+    uint32_t block;
+    bool folds_shared, has_changed;
+};
+
+static struct sum constant(uint64_t value)
+{
+    return (struct sum){0, value, ALL_ZEROS};
+}
+
+static uint32_t zeros_of(struct sum sum)
+{
+    return min_u32(sum.zeros, sum.offset ? lowest_bit_index(sum.offset) : ALL_ZEROS);
+}
+
+static struct sum opaque(uint64_t key, uint32_t zeros)
+{
+    return (struct sum){mix(key, 1) | 1, 0, min_u32(zeros, ALL_ZEROS)};
+}
+
+static struct sum plus(struct sum a, struct sum b)
+{
+    return (struct sum){a.base + b.base, a.offset + b.offset, min_u32(a.zeros, b.zeros)};
+}
+
+static struct sum times(struct sum a, struct sum b)
+{
+    if (a.base && b.base)
+        return opaque(mix(a.base, a.offset) + mix(b.base, b.offset), zeros_of(a) + zeros_of(b));
+    struct sum scaled = a.base ? a : b, factor = a.base ? b : a;
+    return (struct sum){scaled.base * factor.offset, scaled.offset * factor.offset,
+                        min_u32(scaled.zeros + zeros_of(factor), ALL_ZEROS)};
+}
+
+static struct sum variable_sum(const struct numbering *numbering, const struct operand *operand)
+{
+    const struct variable *variable = &numbering->program->variables.items[operand->index];
+    bool is_shared = variable->declared.space == SPACE_SHARED;
+    if (is_shared && numbering->folds_shared)
+        return constant(operand->value);
+    uint64_t alignment = is_shared ? variable->address : variable->declared.alignment;
+    return plus(opaque(mix(variable->address, variable->declared.space), lowest_bit_index(alignment)),
+                constant(operand->value - variable->address));
+}
+
+/* A register with several writes keeps its value only where no other can have come between. */
+static struct sum read(struct numbering *numbering, const struct operand *operand, uint32_t bits)
+{
+    const struct program *program = numbering->program;
+    if (operand->kind == OPERAND_VARIABLE)
+        return variable_sum(numbering, operand);
+    if (operand->kind != OPERAND_REGISTER)
+        return constant(extended(operand->value, (struct type){TYPE_SIGNED, (uint8_t)bits, 1, 0}));
+    struct number *number = &numbering->numbers[operand->index];
+    const struct block *blocks = program->blocks.items, *block = &blocks[numbering->block];
+    uint32_t writes = program->registers.items[operand->index].writes;
+    if (number->block == NO_INDEX || (writes > 1 && !(dominates(&blocks[number->block], block) &&
+                                                      loop_holds(program, block->loop, number->block)))) {
+        number->sum = opaque(mix(operand->index, numbering->block), writes ? number->always_zeros : 0);
+        number->block = numbering->block;
+    }
+    return plus(number->sum, constant(operand->value));
+}
+
+static uint32_t parameter_zeros(const struct program *program, const struct operand *address)
+{
+    bool is_parameter = address->kind == OPERAND_VARIABLE && address->index < program->parameter_count;
+    uint32_t alignment = is_parameter ? program->variables.items[address->index].declared.pointer_alignment : 0;
+    return alignment ? log2_floor(alignment) : 0;
+}
+
+/* Low bits that are 0 in the result of an instruction that is no sum. */
+static uint32_t result_zeros(const struct form *form, const struct sum in[4])
+{
+    uint32_t a = zeros_of(in[0]), b = zeros_of(in[1]), c = zeros_of(in[2]);
+    switch (form->operation) {
+    case DO_AND:
+        return max_u32(a, b);
+    case DO_OR:
+    case DO_XOR:
+    case DO_SELP:
+    case DO_MIN:
+    case DO_MAX:
+        return min_u32(a, b);
+    case DO_SHL:
+    case DO_CVT:
+        return a;
+    case DO_SHR:
+        return !in[1].base && in[1].offset < a ? a - (uint32_t)in[1].offset : 0;
+    case DO_LOP3:
+        return in[3].offset & 1 ? 0 : min_u32(a, min_u32(b, c));
+    case DO_BFI:
+        return in[2].base ? 0 : min_u32(b, a + (uint32_t)(in[2].offset & 63));
+    default:
+        return 0;
+    }
+}
+
+static bool sum_of(const struct form *form, const struct sum in[4], struct sum *out)
+{
+    struct sum a = in[0], b = in[1];
+    /* A value may wrap before it is widened, so its constant cannot be taken out. */
+    if (has(form, WITH_WIDE) && a.base)
+        a = opaque(mix(a.base, a.offset) + form->types[0].kind, zeros_of(a));
+    bool is_low_constant = !b.base && a.zeros < ALL_ZEROS && b.offset >> a.zeros == 0;
+    switch (form->operation) {
+    case DO_MOV:
+        return *out = a, true;
+    case DO_CVTA:
+        return *out = plus(a, form->space == SPACE_GLOBAL ? constant(0) : opaque(form->space, ALL_ZEROS)), true;
+    case DO_ADD:
+        return *out = plus(a, b), true;
+    case DO_SUB:
+        return *out = plus(a, times(b, constant(UINT64_MAX))), true;
+    case DO_NEG:
+        return *out = times(a, constant(UINT64_MAX)), true;
+    case DO_MUL:
+    case DO_MAD:
+        return *out = plus(times(a, b), in[2]), !has(form, WITH_HI);
+    case DO_SHL:
+        return *out = times(a, constant(UINT64_C(1) << (b.offset & 63))), !b.base && b.offset < form->types[0].bits;
+    case DO_OR:
+        return *out = (struct sum){a.base, a.offset | b.offset, a.zeros}, is_low_constant;
+    case DO_XOR:
+        return *out = (struct sum){a.base, a.offset ^ b.offset, a.zeros}, is_low_constant;
+    default:
+        return false;
+    }
+}
+
+static struct sum result_of(struct numbering *numbering, const struct instruction *instruction)
+{
+    const struct program *program = numbering->program;
+    const struct form *form = instruction->form;
+    const struct operand *sources = sources_of(program, instruction);
+    uint64_t key = (uint64_t)(instruction - program->instructions.items);
+    if (form->operation == DO_LD && form->space == SPACE_PARAM && instruction->result_count == 1 &&
+        sources->kind == OPERAND_VARIABLE && sources->index < program->parameter_count)
+        return opaque(mix(sources->value, form->types[0].bits), parameter_zeros(program, sources));
+    bool is_packing = form->operation == DO_MOV && instruction->source_count > 1;
+    if (!is_lane_operation(form->operation) || instruction->result_count != 1 || instruction->source_count > 4 ||
+        is_packing || form->types[0].kind > TYPE_SIGNED || source_type(form).kind > TYPE_SIGNED)
+        return opaque(key, 0);
+    struct sum in[4] = {constant(0), constant(0), constant(0), constant(0)}, out;
+    key = text_key(form->name, strlen(form->name));
+    for (uint32_t i = 0; i < instruction->source_count; i++) {
+        in[i] = read(numbering, &sources[i], form->types[0].bits);
+        key = mix(mix(key, in[i].base), in[i].offset);
+    }
+    return sum_of(form, in, &out) ? out : opaque(key, result_zeros(form, in));
+}
+
+static void number_instruction(struct numbering *numbering, struct instruction *instruction)
+{
+    const struct program *program = numbering->program;
+    if (is_memory_operation(instruction->form->operation))
+        instruction->address = read(numbering, sources_of(program, instruction), 64);
+    struct sum sum = result_of(numbering, instruction);
+    for (uint32_t i = 0; i < instruction->result_count; i++) {
+        const struct operand *result = results_of(program, instruction) + i;
+        if (result->kind != OPERAND_REGISTER)
+            continue;
+        struct number *number = &numbering->numbers[result->index];
+        number->sum = sum;
+        if (i || instruction->guard.kind)
+            number->sum = opaque(mix(instruction->first_operand, i), min_u32(number->always_zeros, zeros_of(sum)));
+        number->block = numbering->block;
+        if (zeros_of(sum) < number->always_zeros) {
+            number->always_zeros = zeros_of(sum);
+            numbering->has_changed |= program->registers.items[result->index].writes > 1;
+        }
+    }
+}
+
+/* Alignment through loops starts at the best and falls until it holds. */
+bool gpuperf_priv_number_values(struct program *program, bool folds_shared)
+{
+    enum { USEFUL_ZEROS = 8 };
+    struct numbering numbering = {program, calloc(program->registers.count, sizeof(struct number)),
+                                  .folds_shared = folds_shared, .has_changed = true};
+    for (uint32_t pass = 0; numbering.numbers && numbering.has_changed; pass++) {
+        numbering.has_changed = false;
+        for (size_t i = 0; i < program->registers.count; i++) {
+            struct number *number = &numbering.numbers[i];
+            number->block = NO_INDEX;
+            number->always_zeros = !pass ? USEFUL_ZEROS : pass < MOST_PASSES ? number->always_zeros : 0;
+        }
+        FOR_EACH_INSTRUCTION (program, each) {
+            numbering.block = (uint32_t)(block_ - program->blocks.items);
+            if (each->is_live)
+                number_instruction(&numbering, each);
+        }
+    }
+    bool had_memory = numbering.numbers;
+    free(numbering.numbers);
+    return had_memory;
+}

@@ -1,0 +1,89 @@
+/* Analyses of PTX. */
+#include "tour/tour.h"
+
+static const char EMPTY[] = ".version 8.0\n.entry empty() .reqntid 32 { ret; }\n";
+
+/* Answers that point into the handle are read plainly, so that the digest holds texts and not their addresses. */
+static void note_line(struct tour *tour, const gpuperf_analysis *analysis, uint32_t index)
+{
+    gpuperf_counter counters[96];
+    size_t count = 0;
+    if (!ASK(analysis_counters, analysis, index, counters, sizeof *counters, 96, &count))
+        return;
+    for (const gpuperf_counter *counter = counters; counter < counters + count; counter++) {
+        INSIST(counter->best >= 0 && counter->best <= counter->worst && counter->best < 1e300);
+        tour_note(tour, counter->key);
+        tour->digest += counter->best < 1e18 ? (uint64_t)counter->best : 0;
+    }
+}
+
+static void note_findings(struct tour *tour, const gpuperf_analysis *analysis)
+{
+    gpuperf_finding findings[16];
+    size_t count = 0;
+    gpuperf_analysis_findings(analysis, findings, sizeof *findings, 16, &count, NULL);
+    for (uint32_t i = 0; i < count && i < 16; i++) {
+        INSIST(findings[i].seconds_lost >= 0 && findings[i].cost >= findings[i].ideal && findings[i].line > 0);
+        tour_note(tour, findings[i].file);
+        tour_note(tour, findings[i].instruction);
+        if (ASK(analysis_advise, analysis, N(i), OUT_LIST(gpuperf_advice, 16)))
+            tour_word_first_advice(tour);
+    }
+}
+
+void tour_analysis(struct tour *tour, const gpuperf_analysis *analysis)
+{
+    gpuperf_analysis_info info = GPUPERF_ANALYSIS_INFO_INIT;
+    gpuperf_counter counter = GPUPERF_COUNTER_INIT;
+    gpuperf_source_line line[1];
+    size_t count = 0;
+    if (!ASK(analysis_describe, analysis, &info))
+        return;
+    INSIST(info.blocks_run >= 1 && info.blocks_run <= info.blocks && info.sampling_error >= 0);
+    tour_note(tour, info.kernel);
+    gpuperf_analysis_lines(analysis, line, sizeof *line, 1, &count, NULL);
+    tour_note(tour, count ? line->file : NULL);
+    note_line(tour, analysis, N(GPUPERF_WHOLE_KERNEL));
+    if (count)
+        note_line(tour, analysis, N(count - 1));
+    note_findings(tour, analysis);
+    INSIST(ASK(analysis_counter, analysis, "ptx_instructions", &counter));
+    if (ASK(analysis_estimate, analysis, OUT(gpuperf_estimate)) && counter.worst < 1e300)
+        tour_check_estimate(tour, "analysis_estimate");
+}
+
+void tour_analysis_structs(struct tour *tour, const gpuperf_analysis *analysis)
+{
+    ASK(analysis_describe, analysis, OUT(gpuperf_analysis_info));
+    ASK(analysis_counter, analysis, "global_load_sectors", OUT(gpuperf_counter));
+    ASK(analysis_counters, analysis, N(0), OUT_LIST(gpuperf_counter, 96));
+    ASK(analysis_lines, analysis, OUT_LIST(gpuperf_source_line, 16));
+    ASK(analysis_findings, analysis, OUT_LIST(gpuperf_finding, 16));
+}
+
+void tour_make_analysis(struct tour *tour, struct handles *handles)
+{
+    static const uint32_t INDEXES[] = {5, 3, 900, 7}, BIAS = 2;
+    const gpuperf_argument arguments[] = {
+        {.data = INDEXES, .data_bytes = sizeof INDEXES},
+        {.kind = N(GPUPERF_ARGUMENT_POINTER), .integer = N(16)},
+        {.kind = GPUPERF_ARGUMENT_VARIABLE, .name = "bias", .data = &BIAS, .data_bytes = sizeof BIAS},
+        {.kind = GPUPERF_ARGUMENT_INTEGER, .integer = N(100)},
+        {.kind = GPUPERF_ARGUMENT_REAL, .real = R(0.5)},
+        {.kind = GPUPERF_ARGUMENT_STRUCT, .integer = N(1)},
+        {.kind = GPUPERF_ARGUMENT_INTEGER, .field_offset = N(4), .field_bytes = N(0), .integer = N(2)},
+    };
+    /* A wild caller's grid may be large, so it does not ask for a full run; and its loops may be endless. */
+    MAKE(handles->analysis, analysis_load, handles->device, TEST_DATA "/small.ptx",
+         IN(gpuperf_analysis_query, .flags = N(0) & ~1U, .grid = {N(3), N(1)}, .block = {N(64), N(0), N(0)},
+            .cluster = {N(0)}, .launch_mode = N(0), .cache = N(0), .argument_count = 7,
+            .argument_stride = IN_STRIDE(gpuperf_argument), .arguments = IN_LIST(arguments),
+            .resources = handles->kernel, .dynamic_shared_bytes = N(0), .budget = 20000));
+    gpuperf_analysis *analysis;
+    gpuperf_kernel *kernel;
+    ASK(ptx_kernels, EMPTY, sizeof EMPTY - 1, NULL, OUT_TEXT(16));
+    if (MAKE(analysis, analysis_parse, handles->device, EMPTY, sizeof EMPTY - 1, NULL, IN(gpuperf_analysis_query, 0)) &&
+        MAKE(kernel, analysis_kernel, analysis, OUT(gpuperf_launch)))
+        gpuperf_kernel_free(kernel);
+    gpuperf_analysis_free(analysis);
+}
