@@ -120,6 +120,24 @@ static const struct wording {
      "{0} GPUs hold a copy of each cached token; data-parallel attention or pipeline stages would hold one"},
     {GPUPERF_ADVICE_FEWER_BLOCKS, "fewer_blocks", "{0} blocks (now {1}) would fit"},
 
+    {GPUPERF_ADVICE_EMPTY_REQUESTS, "empty_requests", "rejected {0} request{0s} with no prompt or no output"},
+    {GPUPERF_ADVICE_OVER_CONTEXT, "over_context",
+     "rejected {0} request{0s} over the context of {1} tokens; a context of {2} would take all"},
+    {GPUPERF_ADVICE_OVER_POOL, "over_pool",
+     "rejected {0} request{0s} over the {1} tokens that the whole pool holds; the longest has {2}"},
+    {GPUPERF_ADVICE_OVERLOADED, "overloaded",
+     "requests arrive at {0.} a second and are served at {1.}, so the queue grows; {2} replicas would keep up"},
+    {GPUPERF_ADVICE_WAITS_FOR_BLOCKS, "waits_for_blocks",
+     "requests wait for blocks {0%} of the time; a narrower cache, narrower weights or more GPUs would admit more"},
+    {GPUPERF_ADVICE_WAITS_FOR_PLACES, "waits_for_places",
+     "requests wait {0%} of the time for the limit of {1} sequence{1s}; raising it trades time per token for "
+     "throughput"},
+    {GPUPERF_ADVICE_WAITS_FOR_PREFILL, "waits_for_prefill",
+     "requests wait {0%} of the time behind prompts that fill the budget of {1} tokens; more arithmetic helps (FP8 "
+     "weights, more GPUs), and more memory does not"},
+    {GPUPERF_ADVICE_RECOMPUTED, "recomputed",
+     "{0} preemption{0s} cost {1%} of the tokens computed; fewer sequences or the no-eviction policy would save that"},
+
     {GPUPERF_ADVICE_PAD_ROWS, "pad_rows",
      "a row pitch of {0} elements of {2} B (now {1}) takes {3} wavefront{3s} instead of {4}"},
     {GPUPERF_ADVICE_SWIZZLE, "swizzle",

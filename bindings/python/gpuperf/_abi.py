@@ -97,6 +97,14 @@ class AdviceCode(IntEnum):
     LARGER_FRACTION = 505
     REPLICATED_CACHE = 506
     FEWER_BLOCKS = 507
+    EMPTY_REQUESTS = 520
+    OVER_CONTEXT = 521
+    OVER_POOL = 522
+    OVERLOADED = 523
+    WAITS_FOR_BLOCKS = 524
+    WAITS_FOR_PLACES = 525
+    WAITS_FOR_PREFILL = 526
+    RECOMPUTED = 527
     PAD_ROWS = 300
     SWIZZLE = 301
     XOR_LAYOUT = 302
@@ -326,6 +334,27 @@ class Pipe(IntEnum):
     INT32 = 3
     SFU = 4
     LOAD_STORE = 5
+
+
+class Policy(IntEnum):
+    DEFAULT = 0
+    PREEMPT = 1
+    NO_EVICT = 2
+
+
+class Outcome(IntEnum):
+    UNFINISHED = 0
+    FINISHED = 1
+    EMPTY = 2
+    OVER_CONTEXT = 3
+    OVER_POOL = 4
+
+
+class Delay(IntEnum):
+    QUEUE = 0
+    TTFT = 1
+    TPOT = 2
+    LATENCY = 3
 
 
 class BatchLimit(IntEnum):
@@ -1675,6 +1704,193 @@ class LatencyCover(c.Structure):
     )
 
 
+class Trace(c.Structure):
+    """gpuperf_trace"""
+
+    size: int
+    count: int
+    arrival_seconds: Any
+    prompt_tokens: Any
+    output_tokens: Any
+    hash_counts: Any
+    hashes: Any
+    hash_tokens: int
+    reserved: int
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("count", c.c_uint32),
+        ("arrival_seconds", c.c_void_p),
+        ("prompt_tokens", c.c_void_p),
+        ("output_tokens", c.c_void_p),
+        ("hash_counts", c.c_void_p),
+        ("hashes", c.c_void_p),
+        ("hash_tokens", c.c_uint32),
+        ("reserved", c.c_uint32),
+    )
+
+
+class ReplayOptions(c.Structure):
+    """gpuperf_replay_options"""
+
+    size: int
+    policy: int
+    requests_per_second: float
+    seed: int
+    ttft_seconds: float
+    tpot_seconds: float
+    latency_seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("policy", c.c_int32),
+        ("requests_per_second", c.c_double),
+        ("seed", c.c_uint64),
+        ("ttft_seconds", c.c_double),
+        ("tpot_seconds", c.c_double),
+        ("latency_seconds", c.c_double),
+    )
+
+
+class ReplaySpan(c.Structure):
+    """gpuperf_replay_span"""
+
+    size: int
+    finished: int
+    steps: int
+    preemptions: int
+    computed_tokens: int
+    output_tokens: int
+    start_seconds: float
+    seconds: float
+    batch: float
+    waiting: float
+    used_blocks: float
+    cached_blocks: float
+    wasted_slots: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("finished", c.c_uint32),
+        ("steps", c.c_uint64),
+        ("preemptions", c.c_uint64),
+        ("computed_tokens", c.c_uint64),
+        ("output_tokens", c.c_uint64),
+        ("start_seconds", c.c_double),
+        ("seconds", c.c_double),
+        ("batch", c.c_double),
+        ("waiting", c.c_double),
+        ("used_blocks", c.c_double),
+        ("cached_blocks", c.c_double),
+        ("wasted_slots", c.c_double),
+    )
+
+
+class ReplayTotals(c.Structure):
+    """gpuperf_replay_totals"""
+
+    size: int
+    caveats: int
+    finished: int
+    on_target: int
+    rejected: int
+    unfinished: int
+    steps: int
+    preemptions: int
+    prompt_tokens: int
+    hit_tokens: int
+    recomputed_tokens: int
+    output_tokens: int
+    pool_blocks: int
+    peak_blocks: int
+    seconds: float
+    busy_seconds: float
+    offered_per_second: float
+    requests_per_second: float
+    output_tokens_per_second: float
+    hit_rate: float
+    slot_utilization: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("finished", c.c_uint32),
+        ("on_target", c.c_uint32),
+        ("rejected", c.c_uint32),
+        ("unfinished", c.c_uint32),
+        ("steps", c.c_uint64),
+        ("preemptions", c.c_uint64),
+        ("prompt_tokens", c.c_uint64),
+        ("hit_tokens", c.c_uint64),
+        ("recomputed_tokens", c.c_uint64),
+        ("output_tokens", c.c_uint64),
+        ("pool_blocks", c.c_uint64),
+        ("peak_blocks", c.c_uint64),
+        ("seconds", c.c_double),
+        ("busy_seconds", c.c_double),
+        ("offered_per_second", c.c_double),
+        ("requests_per_second", c.c_double),
+        ("output_tokens_per_second", c.c_double),
+        ("hit_rate", c.c_double),
+        ("slot_utilization", c.c_double),
+    )
+
+
+class ReplayRequest(c.Structure):
+    """gpuperf_replay_request"""
+
+    size: int
+    outcome: int
+    hit_tokens: int
+    preemptions: int
+    arrival_seconds: float
+    queue_seconds: float
+    ttft_seconds: float
+    latency_seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("outcome", c.c_int32),
+        ("hit_tokens", c.c_uint32),
+        ("preemptions", c.c_uint32),
+        ("arrival_seconds", c.c_double),
+        ("queue_seconds", c.c_double),
+        ("ttft_seconds", c.c_double),
+        ("latency_seconds", c.c_double),
+    )
+
+
+class Distribution(c.Structure):
+    """gpuperf_distribution"""
+
+    size: int
+    count: int
+    mean_seconds: float
+    p50_seconds: float
+    p90_seconds: float
+    p99_seconds: float
+    max_seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("count", c.c_uint32),
+        ("mean_seconds", c.c_double),
+        ("p50_seconds", c.c_double),
+        ("p90_seconds", c.c_double),
+        ("p99_seconds", c.c_double),
+        ("max_seconds", c.c_double),
+    )
+
+
+class RateChoice(c.Structure):
+    """gpuperf_rate_choice"""
+
+    size: int
+    limit: int
+    requests_per_second: float
+    saturated_per_second: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("limit", c.c_int32),
+        ("requests_per_second", c.c_double),
+        ("saturated_per_second", c.c_double),
+    )
+
+
 class BatchGoal(c.Structure):
     """gpuperf_batch_goal"""
 
@@ -2405,6 +2621,15 @@ SIGNATURES = {
     "gpuperf_occupancy_advise": "status device:void_p kernel:void_p launch:void_p advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_occupancy_latency": "status device:void_p warps_per_sm:uint32 bytes_per_thread:double cover:void_p error:void_p",
     "gpuperf_occupancy_issue_cycles": "status device:void_p pipe:int32 cycles:void_p caveats:void_p error:void_p",
+    "gpuperf_replay_create": "status deployment:void_p trace:void_p options:void_p replay:void_p error:void_p",
+    "gpuperf_replay_free": "None replay:void_p",
+    "gpuperf_replay_advance": "status replay:void_p steps:uint64 span:void_p error:void_p",
+    "gpuperf_replay_count": "status replay:void_p totals:void_p error:void_p",
+    "gpuperf_replay_delays": "status replay:void_p delay:int32 distribution:void_p error:void_p",
+    "gpuperf_replay_requests": "status replay:void_p requests:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_replay_timeline": "status replay:void_p spans:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_replay_advise": "status replay:void_p advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
+    "gpuperf_rate_choose": "status deployment:void_p trace:void_p options:void_p share:double choice:void_p error:void_p",
     "gpuperf_batch_choose": "status deployment:void_p goal:void_p choice:void_p error:void_p",
     "gpuperf_admission_choose": "status deployment:void_p queue:void_p admission:void_p error:void_p",
     "gpuperf_corrector_create": "status half_life:uint32 corrector:void_p error:void_p",
