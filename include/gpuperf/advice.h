@@ -78,14 +78,14 @@ enum gpuperf_advice_code_values {
     GPUPERF_ADVICE_REPLICATED_CACHE = 506, /**< GPUs that hold a copy of each cached token. */
     GPUPERF_ADVICE_FEWER_BLOCKS = 507,     /**< Blocks that fit; those asked for. */
     /* What held a replay's requests back. */
-    GPUPERF_ADVICE_EMPTY_REQUESTS = 520, /**< Requests without a prompt or an output. */
-    GPUPERF_ADVICE_OVER_CONTEXT = 521, /**< Requests; the context; tokens of the longest. */
-    GPUPERF_ADVICE_OVER_POOL = 522, /**< Requests; tokens that the pool holds; of the longest. */
-    GPUPERF_ADVICE_OVERLOADED = 523, /**< Requests a second that arrive; that are served; replicas needed. */
-    GPUPERF_ADVICE_WAITS_FOR_BLOCKS = 524, /**< The share of the time for which a request did. */
-    GPUPERF_ADVICE_WAITS_FOR_PLACES = 525, /**< Likewise; the limit of sequences. */
+    GPUPERF_ADVICE_EMPTY_REQUESTS = 520,    /**< Requests without a prompt or an output. */
+    GPUPERF_ADVICE_OVER_CONTEXT = 521,      /**< Requests; the context; tokens of the longest. */
+    GPUPERF_ADVICE_OVER_POOL = 522,         /**< Requests; tokens that the pool holds; of the longest. */
+    GPUPERF_ADVICE_OVERLOADED = 523,        /**< Requests a second that arrive; that are served; replicas needed. */
+    GPUPERF_ADVICE_WAITS_FOR_BLOCKS = 524,  /**< The share of the time for which a request did. */
+    GPUPERF_ADVICE_WAITS_FOR_PLACES = 525,  /**< Likewise; the limit of sequences. */
     GPUPERF_ADVICE_WAITS_FOR_PREFILL = 526, /**< Likewise; the token budget. */
-    GPUPERF_ADVICE_RECOMPUTED = 527, /**< Preemptions; the share of computed tokens that they cost. */
+    GPUPERF_ADVICE_RECOMPUTED = 527,        /**< Preemptions; the share of computed tokens that they cost. */
     /* What would make a memory access cheaper. */
     GPUPERF_ADVICE_PAD_ROWS = 300,     /**< Pitch to reach; pitch now; element bytes; wavefronts then; now; ideal. */
     GPUPERF_ADVICE_SWIZZLE = 301,      /**< B, M and S of a CuTe swizzle; element bytes; wavefronts then; now. */

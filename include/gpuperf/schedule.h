@@ -74,6 +74,9 @@ typedef struct gpuperf_admission {
 /** Defaults. */
 #define GPUPERF_ADMISSION_INIT GPUPERF_INIT(gpuperf_admission)
 
+/** The limit's name in lower case, such as `memory`; NULL if it is none. */
+GPUPERF_API const char *gpuperf_batch_limit_name(gpuperf_batch_limit limit);
+
 /** The largest batch within memory, the engine's limits and a time. */
 GPUPERF_API gpuperf_status gpuperf_batch_choose(const gpuperf_deployment *deployment, const gpuperf_batch_goal *goal,
                                                 gpuperf_batch_choice *choice, gpuperf_error *error);

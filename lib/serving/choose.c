@@ -1,8 +1,15 @@
 /* Choosing a batch size, and the next step of a live scheduler. */
+#include "base/names.h"
 #include "kv/pool.h"
 #include "serving/step.h"
 
 #include <gpuperf/schedule.h>
+
+const char *gpuperf_batch_limit_name(gpuperf_batch_limit limit)
+{
+    static const char *const NAMES[] = {"none", "memory", "time", "sequences", "tokens"};
+    return name_at(NAMES, COUNT_OF(NAMES), (uint32_t)limit);
+}
 
 /* An amount of work, and the time of a step with that much. */
 struct point {

@@ -45,7 +45,8 @@ static gpuperf_status copy_requests(gpuperf_replay *replay, const gpuperf_trace 
                                     .output_tokens = trace->output_tokens[i],
                                     .hash_count = trace->hash_counts ? trace->hash_counts[i] : 0,
                                     .first_hash = (size_t)hashes};
-        request->seen.outcome = outcome_ahead(&replay->deployment->plan, request->prompt_tokens, request->output_tokens);
+        request->seen.outcome =
+            outcome_ahead(&replay->deployment->plan, request->prompt_tokens, request->output_tokens);
         if (request->seen.outcome == GPUPERF_OUTCOME_UNFINISHED)
             replay->longest = max_u32(replay->longest, request->prompt_tokens + request->output_tokens);
         else

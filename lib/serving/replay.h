@@ -48,7 +48,7 @@ struct gpuperf_replay {
 
     gpuperf_replay_totals totals;
     struct timeline timeline;
-    uint32_t missed[GPUPERF_DELAY_LATENCY + 1];           /* requests over each target */
+    uint32_t missed[GPUPERF_DELAY_LATENCY + 1];          /* requests over each target */
     double held_seconds[GPUPERF_BATCH_LIMIT_TOKENS + 1]; /* for which each limit kept a request waiting */
 };
 

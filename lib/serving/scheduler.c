@@ -114,8 +114,9 @@ static gpuperf_kv_request pool_request(const gpuperf_replay *replay, const gpupe
                                        uint32_t chunk)
 {
     const struct request *request = &replay->requests[index];
-    gpuperf_kv_request out = {sizeof out, GPUPERF_KV_REQUEST_WHOLE_FITS, request->prompt_tokens + request->generated,
-                              chunk, .block_hashes = replay->block_hashes, .identity = index + UINT64_C(1)};
+    gpuperf_kv_request out = {
+        sizeof out, GPUPERF_KV_REQUEST_WHOLE_FITS,        request->prompt_tokens + request->generated,
+        chunk,      .block_hashes = replay->block_hashes, .identity = index + UINT64_C(1)};
     uint64_t hashed = min_u64((uint64_t)request->hash_count * replay->hash_tokens, request->prompt_tokens);
     for (uint32_t end = pool->config.block_size; pool->keys && end <= hashed; end += pool->config.block_size)
         replay->block_hashes[out.hash_count++] = replay->hashes[request->first_hash + (end - 1) / replay->hash_tokens];

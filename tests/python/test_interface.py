@@ -108,7 +108,7 @@ def test_a_module_includes_only_those_above_it():
         assert included & {*MODULES, "gpuperf"} <= allowed, path
 
 
-@pytest.mark.parametrize("kind", ["Bound", "Caveat", "Limiter"])
+@pytest.mark.parametrize("kind", ["BatchLimit", "Bound", "Caveat", "Limiter"])
 def test_c_and_python_call_a_value_by_the_same_word(kind):
     words = {member.value: name.lower().encode() for name, member in getattr(_abi, kind).__members__.items()}
     assert {value: word for value in range(1025) if (word := _library.call(kind.lower() + "_name", value))} == words

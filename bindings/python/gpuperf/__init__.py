@@ -16,7 +16,8 @@ from ._access import (
     vector_width,
     wavefronts_many,
 )
-from ._calibration import Calibration, FitAccuracy, calibrate
+from ._calibration import Calibration, FitAccuracy, ModelError, calibrate
+from ._deployment import Deployment
 from ._device import Catalog, Device, Fact, Peak, device, devices
 from ._errors import (
     ArgumentError,
@@ -60,8 +61,11 @@ from ._occupancy import (
     occupancy_many,
 )
 from ._pattern import Pattern
+from ._replay import Distribution, RateChoice, Replay, ReplayRequest, ReplaySpan
 from ._results import Advice, quantity
+from ._schedule import Admission, BatchChoice, Corrector, StepEstimate
 from ._timing import Roofline, roofline
+from ._trace import Trace
 from ._triton_kernel import TritonKernel, triton_kernel
 from ._triton_pruner import triton_pruner
 from ._tuning import Attention, Gemm, Instruction, RankedTile, Tile, Waste, instructions
@@ -69,16 +73,21 @@ from ._workload import Use, Workload, kernel_time
 
 __all__ = [
     "UNLIMITED",
+    "Admission",
     "Advice",
     "ArgumentError",
     "Attention",
     "BankConflicts",
+    "BatchChoice",
     "BlockSize",
     "Budget",
     "Calibration",
     "Catalog",
     "Coalescing",
+    "Corrector",
+    "Deployment",
     "Device",
+    "Distribution",
     "Error",
     "Estimate",
     "Fact",
@@ -113,8 +122,14 @@ __all__ = [
     "Pattern",
     "Peak",
     "RankedTile",
+    "RateChoice",
+    "Replay",
+    "ReplayRequest",
+    "ReplaySpan",
     "Roofline",
+    "StepEstimate",
     "Tile",
+    "Trace",
     "TritonKernel",
     "UnsupportedError",
     "Use",

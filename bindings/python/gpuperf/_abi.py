@@ -2630,6 +2630,7 @@ SIGNATURES = {
     "gpuperf_replay_timeline": "status replay:void_p spans:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_replay_advise": "status replay:void_p advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_rate_choose": "status deployment:void_p trace:void_p options:void_p share:double choice:void_p error:void_p",
+    "gpuperf_batch_limit_name": "char_p limit:int32",
     "gpuperf_batch_choose": "status deployment:void_p goal:void_p choice:void_p error:void_p",
     "gpuperf_admission_choose": "status deployment:void_p queue:void_p admission:void_p error:void_p",
     "gpuperf_corrector_create": "status half_life:uint32 corrector:void_p error:void_p",

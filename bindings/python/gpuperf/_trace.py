@@ -1,0 +1,151 @@
+"""Traces of requests."""
+
+import array
+import ctypes
+import itertools
+import math
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import _abi, _trace_files
+from ._errors import ArgumentError, FileError, LimitError
+from ._library import integer, real, struct
+from ._results import expect, integer_array
+
+MOST_FILE_BYTES = 1 << 30
+
+
+def _counts(values: Iterable[int], name: str) -> "array.array[int]":
+    return array.array("I", bytes(integer_array(values, name, ctypes.c_uint32)))
+
+
+def _seconds(values: Iterable[float]) -> "array.array[float]":
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise ArgumentError(f"arrivals must be a sequence of seconds, not {type(values).__name__}")
+    seconds = array.array("d", (real(each, "each of arrivals") for each in values))
+    for index, each in enumerate(seconds):
+        if not (math.isfinite(each) and each >= 0):
+            raise ArgumentError(f"arrivals[{index}] is {each}; an arrival is 0 or more")
+        if index and each < seconds[index - 1]:
+            raise ArgumentError(f"arrivals[{index}] is before the one above it; sort the requests by arrival")
+    return seconds
+
+
+class Trace:
+    """Requests in the order of their arrival, in seconds; without `arrivals` they all arrive at once.
+
+    `hashes` gives each request an id for every `hash_tokens` of its prompt. Prompts share a prefix as far as those are
+    equal.
+    """
+
+    def __init__(
+        self,
+        *,
+        prompt_tokens: Iterable[int],
+        output_tokens: Iterable[int],
+        arrivals: Iterable[float] | None = None,
+        hashes: Iterable[Iterable[int]] | None = None,
+        hash_tokens: int = 512,
+    ) -> None:
+        self._prompts, self._outputs = _counts(prompt_tokens, "prompt_tokens"), _counts(output_tokens, "output_tokens")
+        self._arrivals = None if arrivals is None else _seconds(arrivals)
+        self._hashes, self._hash_counts = array.array("Q"), None if hashes is None else array.array("I")
+        for index, ids in enumerate(() if hashes is None else expect(hashes, Iterable, "hashes")):  # type: ignore[type-abstract]
+            column = integer_array(ids, f"hashes[{index}]")
+            self._hashes.frombytes(bytes(column))
+            self._hash_counts.append(len(column))  # type: ignore[union-attr]
+        self.hash_tokens: int = integer(hash_tokens, "hash_tokens", range(1, 2**32))
+        self.assumptions: tuple[str, ...] = ()  #: what the reader of a file had to assume
+        for name, given in (
+            ("output_tokens", self._outputs),
+            ("arrivals", self._arrivals),
+            ("hashes", self._hash_counts),
+        ):
+            if given is not None and len(given) != len(self):
+                raise ArgumentError(f"there are {len(self)} prompt_tokens and {len(given)} {name}")
+        if not len(self):
+            raise ArgumentError("a trace needs a request")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, hash_tokens: int = 512) -> "Trace":
+        """Read a table or JSON lines, such as the traces of Azure, Mooncake, BurstGPT and Vidur."""
+        source = os.fsdecode(path) if isinstance(path, os.PathLike) else expect(path, str, "path")
+        try:
+            with Path(source).open("rb") as file:
+                if os.fstat(file.fileno()).st_size > MOST_FILE_BYTES:
+                    raise LimitError(f"{source}: a trace is at most 1 GiB")
+                data = bytearray()
+                while len(data) <= MOST_FILE_BYTES and (more := file.read(1 << 20)):
+                    data += more
+        except (OSError, ValueError) as failure:
+            raise FileError(f"{source}: {getattr(failure, 'strerror', None) or failure}") from None
+        if len(data) > MOST_FILE_BYTES:
+            raise LimitError(f"{source}: a trace is at most 1 GiB")
+        columns, assumptions = _trace_files.read(bytes(data), source)
+        trace = cls(**columns, hash_tokens=hash_tokens)
+        trace.assumptions = assumptions
+        return trace
+
+    @property
+    def prompt_tokens(self) -> Sequence[int]:
+        return memoryview(self._prompts).toreadonly()
+
+    @property
+    def output_tokens(self) -> Sequence[int]:
+        return memoryview(self._outputs).toreadonly()
+
+    @property
+    def arrivals(self) -> Sequence[float] | None:
+        return None if self._arrivals is None else memoryview(self._arrivals).toreadonly()
+
+    @property
+    def hashes(self) -> list[list[int]] | None:
+        if self._hash_counts is None:
+            return None
+        ends = itertools.accumulate(self._hash_counts, initial=0)
+        return [self._hashes[start:end].tolist() for start, end in itertools.pairwise(ends)]
+
+    def __len__(self) -> int:
+        return len(self._prompts)
+
+    def __getitem__(self, part: slice) -> "Trace":
+        """`trace[:1000]` is its first thousand requests."""
+        hashes = self.hashes
+        trace = Trace(
+            prompt_tokens=self._prompts[expect(part, slice, "a trace's index")],
+            output_tokens=self._outputs[part],
+            arrivals=None if self._arrivals is None else self._arrivals[part],
+            hashes=None if hashes is None else hashes[part],
+            hash_tokens=self.hash_tokens,
+        )
+        trace.assumptions = self.assumptions
+        return trace
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Trace) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self._prompts.tobytes())
+
+    def __repr__(self) -> str:
+        return f"<Trace of {len(self):,} requests>"
+
+
+TraceLike = Trace | str | os.PathLike[str]
+
+
+def trace_struct(given: TraceLike) -> _abi.Trace:
+    trace = given if isinstance(given, Trace) else Trace.load(given)
+    columns: dict[str, Any] = {
+        "arrival_seconds": trace._arrivals,
+        "prompt_tokens": trace._prompts,
+        "output_tokens": trace._outputs,
+        "hash_counts": trace._hash_counts if trace._hashes else None,
+        "hashes": trace._hashes,
+    }
+    addresses = {name: column.buffer_info()[0] for name, column in columns.items() if column}
+    made = struct(_abi.Trace, count=len(trace), hash_tokens=trace.hash_tokens, **addresses)
+    made.columns = columns  # they must live as long as their addresses
+    return made
