@@ -16,7 +16,7 @@ from ._access import (
     vector_width,
     wavefronts_many,
 )
-from ._calibration import Calibration, FitAccuracy, ModelError, calibrate
+from ._calibration import Calibration, FitAccuracy, calibrate
 from ._deployment import Deployment
 from ._device import Catalog, Device, Fact, Peak, device, devices
 from ._errors import (
