@@ -1,5 +1,8 @@
 """The launches of the kernels in this folder, and their PTX."""
 
+import functools
+import importlib.util
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +20,7 @@ class Buffer:
     bytes: int
     kind: str = ""
 
+    @functools.lru_cache(maxsize=1)  # noqa: B019 (launches that share contents follow one another)
     def contents(self):
         rows = np.arange(self.bytes // 4, dtype=np.uint32)
         mixed = (rows ^ rows >> np.uint32(7)) * np.uint32(2654435761)
@@ -152,3 +156,11 @@ def write_ptx(source, arch, folder):
     elif not path.exists():
         subprocess.run(["nvcc", "-ptx", "-lineinfo", f"-arch={arch}", "-o", path, HERE / source], check=True)
     return path
+
+
+def find_ptx(source, kernel, arch, folder):
+    """That which is kept, or else what the compiler writes now; None if the compiler is missing."""
+    if arch == "sm_90" and source in KEPT and kernel in (KEPT[source] or (kernel,)):
+        return (HERE / "ptx" / source).with_suffix(".ptx")
+    has_compiler = importlib.util.find_spec("triton") if source in TRITON else shutil.which("nvcc")
+    return write_ptx(source, arch, folder) if has_compiler else None

@@ -16,6 +16,8 @@ from ._access import (
     vector_width,
     wavefronts_many,
 )
+from ._analysis import Analysis, Finding, SourceLine, analyze, ptx_kernels
+from ._arguments import UNKNOWN, Pointer
 from ._calibration import Calibration, FitAccuracy, calibrate
 from ._deployment import Deployment
 from ._device import Catalog, Device, Fact, Peak, device, devices
@@ -72,9 +74,11 @@ from ._tuning import Attention, Gemm, Instruction, RankedTile, Tile, Waste, inst
 from ._workload import Use, Workload, kernel_time
 
 __all__ = [
+    "UNKNOWN",
     "UNLIMITED",
     "Admission",
     "Advice",
+    "Analysis",
     "ArgumentError",
     "Attention",
     "BankConflicts",
@@ -92,6 +96,7 @@ __all__ = [
     "Estimate",
     "Fact",
     "FileError",
+    "Finding",
     "FitAccuracy",
     "Footprint",
     "Format",
@@ -121,12 +126,14 @@ __all__ = [
     "ParseError",
     "Pattern",
     "Peak",
+    "Pointer",
     "RankedTile",
     "RateChoice",
     "Replay",
     "ReplayRequest",
     "ReplaySpan",
     "Roofline",
+    "SourceLine",
     "StepEstimate",
     "Tile",
     "Trace",
@@ -141,6 +148,7 @@ __all__ = [
     "__version__",
     "access_advice",
     "all_reduce",
+    "analyze",
     "attention",
     "bank_conflicts",
     "best_block_size",
@@ -171,6 +179,7 @@ __all__ = [
     "parse_kernels",
     "pattern_vector",
     "pick_kernel",
+    "ptx_kernels",
     "quantity",
     "read_kernels",
     "request_lanes",

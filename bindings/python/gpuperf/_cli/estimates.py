@@ -80,7 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, formats: bool = True, cond
         add_conditions(parser)
 
 
-def add_conditions(parser: argparse.ArgumentParser) -> None:
+def add_conditions(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--launch-mode", choices=["stream", "graph", "none"], default="stream", help="none is a profiler's kernel time"
     )

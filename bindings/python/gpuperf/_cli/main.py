@@ -10,6 +10,7 @@ from .._errors import Error
 from .._library import VERSION
 from . import (
     access,
+    analyze,
     attention,
     calibrate,
     collective,
@@ -24,9 +25,10 @@ from . import (
     roofline,
     transfer,
 )
-from .report import PointedError, printable
+from .report import printable
 
 VERBS = (
+    analyze,
     devices,
     occupancy,
     access,
@@ -92,7 +94,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except Error as error:
         print(f"gpuperf: {printable(str(error))}", file=sys.stderr)
-        for line in error.excerpt if isinstance(error, PointedError) else ():
+        for line in getattr(error, "excerpt", ()):
             print("  " + printable(line), file=sys.stderr)
         return BAD_INPUT
     except BrokenPipeError:

@@ -1,7 +1,7 @@
 """Numbers as people read them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 
@@ -39,6 +39,13 @@ def percent(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def span(best: float, worst: float, words: Callable[[float], str] = "{:,}".format) -> str:
+    """One number, or two where unknown data decides."""
+    if best == worst:
+        return words(best)
+    return f"{words(best)} to {words(worst)}" if math.isfinite(worst) else f"{words(best)} or more"
 
 
 def listed(words: Sequence[str]) -> str:

@@ -1,0 +1,302 @@
+"""A profiler's report on a real kernel, from its PTX."""
+
+import ctypes
+import dataclasses
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import _abi
+from ._arguments import Arguments, parameter_types
+from ._demangle import demangle
+from ._device import Device, DeviceLike, device
+from ._errors import ArgumentError, Error, FileError, LimitError, NotFoundError, OutOfMemoryError, UnsupportedError
+from ._estimates import Estimate, estimate_of
+from ._kernel import Kernel, _listed, kernel_from_handle, match_names, pick_kernel, read_kernels
+from ._library import Handle, ask, ask_list, ask_text, integer, struct
+from ._occupancy import Occupancy, occupancy
+from ._results import Advice, ask_advice, choice, expect, flag_bits, result, word
+from ._triton_kernel import TritonKernel, triton_kernel
+
+LARGEST_PTX_BYTES = 512 << 20
+_WHOLE_KERNEL = 2**32 - 1
+
+Shape = int | Sequence[int]
+FileName = str | os.PathLike[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class SourceLine:
+    """A line that ran, with those of its counters that are not 0. Without line information, a line of the PTX."""
+
+    file: str
+    line: int
+    load_bytes: int | None  #: a lane's, in the widest load of the line
+    store_bytes: int | None
+    counters: dict[str, float]
+    worst_counters: dict[str, float] = dataclasses.field(repr=False)
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """Something that is wrong, costs time or is not known. Where data decides, `cost` is the worst case."""
+
+    kind: str  #: fault, cost or unknown
+    code: str
+    file: str
+    line: int
+    cause: Advice
+    fixes: tuple[Advice, ...]
+    seconds_lost: float | None  #: of a cost, where there is an estimate
+    counter: str | None  #: the key of what `cost` and `ideal` count
+    cost: float | None
+    ideal: float | None
+    instruction: str | None = dataclasses.field(repr=False)  #: None for the whole kernel
+    ptx_line: int = dataclasses.field(repr=False)
+
+    def __str__(self) -> str:
+        return "; ".join([f"{self.file}:{self.line}: {self.cause}", *map(str, self.fixes[:1])])
+
+
+@dataclasses.dataclass(frozen=True)
+class Analysis:
+    """One launch on one device.
+
+    `counters` are sums over the grid. Where unknown data decides they are the best case, and `worst_counters` differ.
+    """
+
+    device: str
+    kernel: Kernel
+    grid: tuple[int, int, int]
+    block: tuple[int, int, int]
+    findings: tuple[Finding, ...]  #: faults, then by time lost, then what is not known
+    counters: dict[str, float] = dataclasses.field(repr=False)
+    worst_counters: dict[str, float] = dataclasses.field(repr=False)
+    lines: tuple[SourceLine, ...] = dataclasses.field(repr=False)
+    occupancy: Occupancy = dataclasses.field(repr=False)  #: an upper bound unless `has_registers`
+    estimate: Estimate | None
+    no_estimate_cause: str | None = dataclasses.field(repr=False)
+    has_registers: bool = dataclasses.field(repr=False)
+    dynamic_shared: int = dataclasses.field(repr=False)
+    target: str = dataclasses.field(repr=False)  #: that of the PTX
+    blocks: int
+    blocks_run: int
+    sampling_error: float = dataclasses.field(repr=False)  #: likely, as a share; 0 if no block was a surprise
+    is_partial: bool  #: a block used up its budget, and `counters` are what was counted until there
+    caveats: tuple[str, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class Ptx:
+    data: bytes
+    source: str | None
+
+    def symbols(self) -> list[str]:
+        return ask_text("ptx_kernels", self.data, len(self.data), self.source).splitlines()
+
+    def symbol(self, name: str | None) -> str:
+        symbols, subject = self.symbols(), self.source or "the PTX"
+        if not symbols:
+            raise NotFoundError(f"{subject} has no kernel; a template needs an instance")
+        if name is None and len(symbols) > 1:
+            raise NotFoundError(f"{subject} has {len(symbols)} kernels; name one: {_listed(map(demangle, symbols))}")
+        return symbols[0] if name is None else match_names(symbols, expect(name, str, "kernel"))
+
+
+def _ptx_of(code: Any) -> Ptx:
+    if isinstance(code, Ptx):
+        return code
+    if isinstance(code, TritonKernel):
+        if code.ptx is None:
+            raise UnsupportedError(f"{code.name} was compiled for {code.arch}, and only NVIDIA's targets have PTX")
+        return Ptx(code.ptx.encode(), f"{code.name}.ptx")
+    if isinstance(code, str) and "\n" in code and ".version" in code:
+        return Ptx(code.encode(errors="replace"), None)
+    if isinstance(code, bytes):
+        return Ptx(code, None)
+    if not isinstance(code, str | os.PathLike):
+        raise ArgumentError(f"ptx must be a path, the text itself or a Triton kernel, not {type(code).__name__}")
+    name = os.fspath(code)
+    if name.endswith(".cu"):
+        raise ArgumentError(f'{name} is source; compile it with "nvcc -ptx -lineinfo", or use "gpuperf analyze"')
+    try:
+        with Path(name).open("rb") as stream:
+            data = stream.read(LARGEST_PTX_BYTES + 1)
+    except (OSError, ValueError) as failure:
+        raise FileError(f"{name[:200]}: {getattr(failure, 'strerror', failure)}") from None
+    if len(data) > LARGEST_PTX_BYTES:
+        raise LimitError(f"{name}: larger than the limit of {LARGEST_PTX_BYTES >> 20} MiB")
+    return Ptx(data, name)
+
+
+def ptx_kernels(ptx: FileName | bytes) -> list[str]:
+    """The demangled names of the kernels in a PTX file, or in the text itself."""
+    return [demangle(symbol) for symbol in _ptx_of(ptx).symbols()]
+
+
+def _shape(given: Shape | None, name: str) -> "ctypes.Array[ctypes.c_uint32]":
+    sizes = [] if given is None else list(given) if isinstance(given, Iterable) else [given]
+    if given is not None and not 1 <= len(sizes) <= 3:
+        raise ArgumentError(f"{name} must have from one to three sizes, not {len(sizes)}")
+    checked = [integer(size, name, range(1, 2**32)) for size in sizes]
+    return (ctypes.c_uint32 * 3)(*(checked and [*checked, 1, 1][:3]))
+
+
+def _resources_of(given: Any, symbol: str, gpu: Device) -> Kernel | None:
+    if given is None or isinstance(given, Kernel):
+        return given
+    kernels = read_kernels(given, arch=gpu.arch) if isinstance(given, str | os.PathLike) else given
+    if not isinstance(kernels, Sequence) or not all(isinstance(each, Kernel) for each in kernels):
+        raise ArgumentError(f"resources must be a Kernel, a list of them or a file, not {type(given).__name__}")
+    own = [each for each in kernels if (each.symbol or each.name) == symbol]
+    if not own:
+        raise NotFoundError(f"the resources lack {demangle(symbol)}; they have: {_listed(k.name for k in kernels)}")
+    return pick_kernel(own, symbol, arch=gpu.arch)
+
+
+def _text(raw: bytes | None) -> str:
+    return (raw or b"").decode(errors="replace")
+
+
+def _whole(value: float) -> float:
+    return round(value) if math.isfinite(value) else value
+
+
+def _counters(handle: Handle, line_index: int) -> dict[str, dict[str, float]]:
+    listed = ask_list("analysis_counters", _abi.Counter, handle, line_index)
+    return {
+        "counters": {_text(each.key): _whole(each.best) for each in listed},
+        "worst_counters": {_text(each.key): _whole(each.worst) for each in listed},
+    }
+
+
+def _lines(handle: Handle) -> tuple[SourceLine, ...]:
+    return tuple(
+        SourceLine(
+            _text(raw.file),
+            raw.line,
+            raw.load_bytes or None,
+            raw.store_bytes or None,
+            **_counters(handle, index),
+        )
+        for index, raw in enumerate(ask_list("analysis_lines", _abi.SourceLine, handle))
+    )
+
+
+def _finding(handle: Handle, index: int, raw: _abi.Finding, has_estimate: bool) -> Finding:
+    cause, *fixes = ask_advice("analysis_advise", handle, index)
+    return result(
+        Finding,
+        raw,
+        kind=word(_abi.FindingKind, raw.kind),
+        code=cause.code,
+        file=_text(raw.file),
+        cause=cause,
+        fixes=tuple(fixes),
+        seconds_lost=raw.seconds_lost if has_estimate and raw.kind == _abi.FindingKind.COST else None,
+        counter=_text(raw.counter) or None,
+        cost=_whole(raw.cost) if raw.counter else None,
+        ideal=_whole(raw.ideal) if raw.counter else None,
+        instruction=_text(raw.instruction) or None,
+    )
+
+
+def _estimate(handle: Handle) -> tuple[Estimate | None, str | None]:
+    try:
+        return estimate_of(ask("analysis_estimate", _abi.Estimate, handle)), None
+    except OutOfMemoryError:
+        raise
+    except Error as error:
+        return None, str(error)
+
+
+def _analysis(handle: Handle, gpu: Device, query: _abi.AnalysisQuery) -> Analysis:
+    info, launch = ask("analysis_describe", _abi.AnalysisInfo, handle), struct(_abi.Launch)
+    kernel = kernel_from_handle(Handle("kernel", "analysis_kernel", handle, launch))
+    estimate, no_estimate_cause = _estimate(handle)
+    findings = ask_list("analysis_findings", _abi.Finding, handle)
+    return result(
+        Analysis,
+        info,
+        device=gpu.id,
+        kernel=kernel,
+        grid=tuple(query.grid),
+        block=tuple(info.block),
+        findings=tuple(_finding(handle, index, raw, estimate is not None) for index, raw in enumerate(findings)),
+        **_counters(handle, _WHOLE_KERNEL),
+        lines=_lines(handle),
+        occupancy=occupancy(
+            gpu,
+            kernel,
+            launch.threads,
+            dynamic_shared=launch.dynamic_shared_bytes,
+            grid=launch.grid_blocks or None,
+            cluster=launch.cluster_blocks or None,
+        ),
+        estimate=estimate,
+        no_estimate_cause=no_estimate_cause,
+        has_registers=bool(query.resources),
+        dynamic_shared=launch.dynamic_shared_bytes,
+        target=_text(info.target),
+        is_partial=bool(info.is_partial),
+    )
+
+
+def analyze(
+    gpu: DeviceLike,
+    ptx: Any,
+    *,
+    grid: Shape,
+    block: Shape | None = None,
+    args: Iterable[Any] = (),
+    kernel: str | None = None,
+    dynamic_shared: int | None = None,
+    cluster: Shape | None = None,
+    resources: Kernel | Sequence[Kernel] | FileName | None = None,
+    variables: Mapping[str, Any] | None = None,
+    full: bool = False,
+    budget: int | None = None,
+    launch_mode: str = "stream",
+    cache: str = "cold",
+) -> Analysis:
+    """Counters by source line, findings, occupancy and time of one launch.
+
+    `ptx` is a path, the text itself, or a Triton kernel. A compiled one is compiled again for `gpu`; the result of
+    triton_kernel() is taken as it is. `kernel` is any unambiguous part of a name.
+
+    Each of `args` is a number; None for a pointer to unknown data; an array or bytes for a pointer to that; a Pointer;
+    UNKNOWN; or for a struct, a dict of its fields by offset. `variables` gives the contents of `__constant__` and
+    `__device__` variables. `resources` gives the registers: a Kernel, or a cubin or build log. Without
+    `dynamic_shared`, a block has as much as it touches. `full` runs every block and not a sample, and `budget` is the
+    most warp instructions to evaluate in one.
+    """
+    opened = device(gpu)
+    if hasattr(ptx, "asm"):
+        ptx = triton_kernel(ptx, gpu=opened)
+    text = _ptx_of(ptx)
+    symbol = text.symbol(kernel)
+    if isinstance(ptx, TritonKernel) and resources is None and dynamic_shared is None:
+        # Its PTX declares the shared memory as dynamic.
+        resources, dynamic_shared = dataclasses.replace(ptx, static_shared=0), ptx.static_shared
+    used = _resources_of(resources, symbol, opened)
+    arguments = Arguments(args, variables or {}, parameter_types(demangle(symbol)))
+    query = struct(
+        _abi.AnalysisQuery,
+        flags=flag_bits(_abi.Analyze, full=full, dynamic_shared=dynamic_shared is not None),
+        kernel=symbol,
+        grid=_shape(grid, "grid"),
+        block=_shape(block, "block"),
+        cluster=_shape(cluster, "cluster"),
+        launch_mode=choice(_abi.LaunchMode, launch_mode, "launch_mode"),
+        cache=choice(_abi.Cache, cache, "cache"),
+        argument_count=len(arguments.array),
+        argument_stride=ctypes.sizeof(_abi.Argument),
+        arguments=ctypes.addressof(arguments.array),
+        resources=used and used._handle._as_parameter_.value,
+        dynamic_shared_bytes=dynamic_shared,
+        budget=None if budget is None else integer(budget, "budget", range(1, 2**64)),
+    )
+    handle = Handle("analysis", "analysis_parse", opened._handle, text.data, len(text.data), text.source, query)
+    return _analysis(handle, opened, query)

@@ -1,0 +1,80 @@
+"""The annotated source."""
+
+import itertools
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from .._analysis import Analysis, SourceLine
+from . import units
+from .analyze_source import SPACES, Sources, cost_words, costs_by_space, place, times_ideal, weighty_lines
+from .report import Report
+
+MOST_LINES = 30
+STYLES = {"fault": "bold red", "cost": "bold yellow", "unknown": "bold cyan"}
+
+#: Texts, each with its style.
+Cells = list[tuple[str, str]]
+
+
+def _cells(line: SourceLine | None, spaces: Iterable[str]) -> Cells:
+    costs, cells = costs_by_space(line) if line else {}, []
+    for cost in (costs.get(space) for space in spaces):
+        style = "" if not cost else "cyan" if cost.best != cost.worst else "yellow" if times_ideal(cost) else ""
+        cells += [(cost_words(cost) if cost else "", style), (times_ideal(cost) if cost else "", "bold yellow")]
+    widths = dict.fromkeys(width for width in (line.load_bytes, line.store_bytes) if width) if line else ()
+    return [*cells, ("/".join(map(str, widths)), "dim")]
+
+
+def _with_context(numbers: Sequence[int], others: Sequence[int]) -> list[int]:
+    """Short gaps are filled, so that loops and barriers show. A short kernel is shown whole."""
+    if others and others[-1] - others[0] < MOST_LINES // 2:
+        return list(range(others[0], others[-1] + 1))
+    spans = (range(a, b) if b - a <= 3 else [a] for a, b in itertools.pairwise(numbers))
+    return [*itertools.chain.from_iterable(spans), numbers[-1]]
+
+
+def _listing(analysis: Analysis, sources: Sources, everything: bool) -> Iterable[tuple[str, int, SourceLine | None]]:
+    chosen = analysis.lines if everything else weighty_lines(analysis, MOST_LINES)
+    for file, group in itertools.groupby(chosen, lambda line: line.file):
+        own, numbers = {line.line: line for line in analysis.lines if line.file == file}, [each.line for each in group]
+        is_source = bool(sources.lines(file)) and not (sources.is_ptx and file == sources.name)
+        yield from ((file, n, own.get(n)) for n in (_with_context(numbers, list(own)) if is_source else numbers))
+
+
+def _margins(lines: Iterable[SourceLine | None], spaces: Sequence[str]) -> list[Cells]:
+    """Two rows of titles, and then the figures of each line, in columns. A ratio stands close to its cost."""
+    titles = [[*spaces, "lane"], [*(SPACES[space] for space in spaces), "bytes"]]
+    rows = [[(text, "dim") for title in row for text in (title, "")][:-1] for row in titles]
+    rows += (_cells(line, spaces) for line in lines)
+    widths = [max(len(text) for text, _ in column) for column in zip(*rows, strict=True)]
+    widths = [width and width + 2 - index % 2 for index, width in enumerate(widths)]
+    return [[(text.rjust(width), style) for (text, style), width in zip(row, widths, strict=True)] for row in rows]
+
+
+def annotate(report: Report, analysis: Analysis, sources: Sources, everything: bool) -> None:
+    listing = list(_listing(analysis, sources, everything))
+    styles = {(each.file, each.line): STYLES[each.kind] for each in reversed(analysis.findings)}
+    spaces, units_row, *margins = _margins((line for _, _, line in listing), list(costs_by_space(analysis)))
+    digits = max((len(str(number)) for _, number, _ in listing), default=0)
+    left = sum(len(text) for text, _ in spaces) + digits + 5
+    room = max(40, shutil.get_terminal_size().columns - left) if sys.stdout.isatty() else 200
+    for file, group in itertools.groupby(zip(listing, margins, strict=True), lambda pair: pair[0][0]):
+        shown = [(number, margin) for (_, number, _), margin in group]
+        texts = textwrap.dedent("\n".join(sources.text(file, number) for number, _ in shown)).split("\n")
+        missing = "" if sources.lines(file) else " (not found)"
+        report.say()
+        report.say(spaces)
+        report.say([*units_row, ("  " + place(file), "bold"), (missing, "dim")])
+        for index, ((number, margin), text) in enumerate(zip(shown, texts, strict=True)):
+            if index and number > shown[index - 1][0] + 1 and not missing:
+                report.say([(" " * (left - 2) + ":", "dim")])
+            mark = styles.get((file, number))
+            code = text if len(text) <= room else text[: room - 3] + "..."
+            label = f"  {number:>{digits}} {'>' if mark else '|'} "
+            report.say([*margin, (label, mark or "dim"), (code, "bold" if mark else "")])
+    if not everything and (rest := len(weighty_lines(analysis, None)) - MOST_LINES) > 0:
+        report.say([(f"  And {units.counted(rest, 'more line')} with accesses; --all prints them.", "dim")])
+    if sources.is_ptx and analysis.lines and all(line.file == sources.name for line in analysis.lines):
+        report.say([("  These are lines of the PTX. Compile with -lineinfo to see those of the source.", "dim")])

@@ -1,0 +1,105 @@
+"""The text of the lines that an analysis names, and what each costs."""
+
+import contextlib
+import dataclasses
+import functools
+import math
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path, PureWindowsPath
+
+from .._analysis import Analysis, SourceLine
+from .._tables import decode
+from . import units
+
+LARGEST_SOURCE_BYTES = 32 << 20
+#: For each space: the unit of its cost.
+SPACES = {"global": "sectors", "shared": "wavefronts", "local": "sectors", "constant": "passes"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Cost:
+    """Of one kind of access, or of all in a space."""
+
+    requests: float
+    best: float
+    worst: float
+    ideal: float
+
+
+def accesses(counters: Mapping[str, float], space: str) -> list[str]:
+    """Such as global_load."""
+    return [found[1] for key in counters if (found := re.fullmatch(rf"({space}_[a-z]+)_requests", key))]
+
+
+def cost_of(counted: Analysis | SourceLine, kinds: list[str]) -> Cost:
+    def total(counters: Mapping[str, float], pattern: str) -> float:
+        return sum(counters.get(pattern.format(kind, SPACES[kind.partition("_")[0]]), 0) for kind in kinds)
+
+    best, worst = counted.counters, counted.worst_counters
+    requests, least = total(best, "{}_requests"), total(best, "{}_{}")
+    ideals = {"shared": least - total(best, "{}_conflicts"), "constant": requests}
+    ideal = ideals.get("".join(kinds).partition("_")[0], total(best, "{}_ideal_{}"))
+    return Cost(requests, least, total(worst, "{}_{}"), ideal)
+
+
+def costs_by_space(counted: Analysis | SourceLine) -> dict[str, Cost]:
+    costs = {space: cost_of(counted, accesses(counted.worst_counters, space)) for space in SPACES}
+    return {space: cost for space, cost in costs.items() if cost.worst}
+
+
+def short(value: float) -> str:
+    return units.decimal(value, "").replace(" ", "") if math.isfinite(value) else "?"
+
+
+def times_ideal(cost: Cost) -> str:
+    """Empty where there is no waste to speak of."""
+    if not cost.ideal or cost.best < 1.05 * cost.ideal:
+        return ""
+    return units.digits(cost.best / cost.ideal, 2) + "x"
+
+
+def cost_words(cost: Cost) -> str:
+    return short(cost.best) + ("" if cost.best == cost.worst else ".." + short(cost.worst))
+
+
+def weighty_lines(analysis: Analysis, most: int | None) -> list[SourceLine]:
+    """Those with a finding or an access, in their order. Of too many, first the findings and then the costliest."""
+    ranks = {(each.file, each.line): index for index, each in reversed(list(enumerate(analysis.findings)))}
+    weights = {
+        index: (ranks.get((line.file, line.line), len(analysis.findings)), -sum(cost.worst for cost in costs.values()))
+        for index, line in enumerate(analysis.lines)
+        if (costs := costs_by_space(line)) or (line.file, line.line) in ranks
+    }
+    return [analysis.lines[index] for index in sorted(sorted(weights, key=weights.__getitem__)[:most])]
+
+
+def place(file: str, line: int | None = None) -> str:
+    """From the current folder where it lies below it, so that a terminal or an editor can open it."""
+    with contextlib.suppress(ValueError, OSError):
+        file = str(Path(file).relative_to(Path.cwd()))
+    return file if line is None else f"{file}:{line}"
+
+
+class Sources:
+    """Files as the PTX names them. It may have been built elsewhere, so they are also looked for beside it."""
+
+    def __init__(self, name: str, data: bytes, *, is_ptx: bool) -> None:
+        self.name, self.data, self.is_ptx = name, data, is_ptx
+        self.lines = functools.cache(self._read)
+
+    def path(self, file: str) -> Path | None:
+        folder = Path(self.name).parent
+        tried = [folder / file, Path(file), folder / PureWindowsPath(file).name] if self.is_ptx else [Path(file)]
+        return next((path for path in tried if os.path.isfile(path)), None)  # noqa: PTH113 (never raises)
+
+    def _read(self, file: str) -> list[str]:
+        data = self.data if file == self.name else b""
+        if not data and (path := self.path(file)):
+            with contextlib.suppress(OSError), path.open("rb") as stream:
+                data = stream.read(LARGEST_SOURCE_BYTES)
+        return re.split(r"\r\n?|\n", decode(data)) if data else []
+
+    def text(self, file: str, line: int) -> str:
+        return "".join(self.lines(file)[line - 1 : line]).expandtabs(4).rstrip()

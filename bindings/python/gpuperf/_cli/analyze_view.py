@@ -1,0 +1,253 @@
+"""An analysis in words and tables: findings, the annotated source, totals; or several devices side by side."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+
+from .._analysis import Analysis, Finding
+from . import estimates, units
+from .analyze_listing import STYLES, annotate
+from .analyze_source import SPACES, Sources, accesses, cost_of, cost_words, costs_by_space, place, short, times_ideal
+from .occupancy_view import limiters, short_name
+from .report import Report, Styled
+
+MOST_FINDINGS = 8
+MOST_COLUMNS = 5
+
+
+@dataclasses.dataclass(frozen=True)
+class Case:
+    analysis: Analysis
+    origin: str  #: of the registers, or why there are none
+
+
+def caveats_of(analyses: Sequence[Analysis]) -> list[str]:
+    words = [word for each in analyses for word in (*each.caveats, *(each.estimate.caveats if each.estimate else ()))]
+    return [word for word in words if len(analyses) == 1 or word not in ("inherited", "borrowed")]
+
+
+def occupancy_words(analysis: Analysis) -> str:
+    return "at most " * (not analysis.has_registers) + units.percent(analysis.occupancy.occupancy)
+
+
+def headline(analysis: Analysis) -> str:
+    subject = f"{short_name(analysis.kernel)} on {analysis.device}"
+    if not analysis.occupancy.can_launch:
+        return f"{subject}: cannot launch"
+    if analysis.is_partial:
+        return f"{subject}: PARTIAL report, since a block used up its budget"
+    if not (estimate := analysis.estimate):
+        return f"{subject}: {occupancy_words(analysis)} occupancy"
+    is_open = any(finding.kind == "unknown" for finding in analysis.findings)
+    time = units.seconds(estimate.seconds) + " at best" * is_open
+    return f"{subject}: {time}, bound by {estimates.BOUNDS[estimate.bound][0]}"
+
+
+def loss(finding: Finding, analysis: Analysis) -> str:
+    if not (finding.seconds_lost and analysis.estimate):
+        return ""
+    return f"{units.seconds(finding.seconds_lost)} ({100 * finding.seconds_lost / analysis.estimate.seconds:.0f}%)"
+
+
+def _against_ideal(finding: Finding) -> str:
+    if finding.counter is None or finding.cost is None or finding.ideal is None:
+        return ""
+    unit = finding.counter.rpartition("_")[2].replace("flops", "FLOPs")
+    if finding.kind == "unknown":
+        return f"{units.span(finding.ideal, finding.cost)} {unit}"
+    return f"{finding.cost:,} {unit}" + f" where {finding.ideal:,} would do" * bool(finding.ideal)
+
+
+def _say_finding(report: Report, finding: Finding, details: Iterable[str]) -> None:
+    report.say()
+    report.say([(place(finding.file, finding.line) + ": ", "bold"), (str(finding.cause), STYLES[finding.kind])])
+    if text := "; ".join(filter(None, details)):
+        report.say("  " + text)
+    for index, fix in enumerate(finding.fixes):
+        report.say([("  or:  " if index else "  fix: ", "green"), (str(fix), "")])
+
+
+def _say_rest(report: Report, count: int) -> None:
+    if count > 0:
+        report.say()
+        report.say([(f"And {units.counted(count, 'more finding')}; --all prints them.", "dim")])
+
+
+def _say_findings(report: Report, analysis: Analysis, most: int | None) -> None:
+    for finding in analysis.findings[:most]:
+        lost = loss(finding, analysis)
+        is_hidden = finding.kind == "cost" and finding.seconds_lost == 0
+        _say_finding(
+            report, finding, [lost and f"loses {lost}", _against_ideal(finding), "hidden behind other work" * is_hidden]
+        )
+    _say_rest(report, len(analysis.findings) - len(analysis.findings[:most]))
+    if not analysis.findings:
+        report.say([("No findings.", "green")])
+
+
+def _say_traffic(report: Report, analysis: Analysis) -> None:
+    rows: list[list[Styled]] = []
+    for space, unit in SPACES.items():
+        for kind in accesses(analysis.counters, space):
+            if (cost := cost_of(analysis, [kind])).worst:
+                requests = units.span(cost.requests, analysis.worst_counters[kind + "_requests"])
+                each = units.digits(cost.best / cost.requests) if cost.requests and cost.best == cost.worst else ""
+                ideal = units.digits(cost.ideal / cost.requests) if cost.requests else ""
+                style = "yellow" if times_ideal(cost) else ""
+                spent = units.span(cost.best, cost.worst)
+                rows.append([kind.replace("_", " "), requests, spent, unit, [(each, style)], ideal])
+    if rows:
+        report.say()
+        report.table(["", "requests", "cost", "", "a request", "ideal"], rows, "<>><>")
+
+
+def _amount(analysis: Analysis, key: str, words: Callable[[float], str]) -> str:
+    return units.span(analysis.counters[key], analysis.worst_counters[key], words)
+
+
+def _dram_words(analysis: Analysis) -> str:
+    return (
+        f"{_amount(analysis, 'dram_read_bytes', units.size)} read, "
+        f"{_amount(analysis, 'dram_write_bytes', units.size)} written"
+    )
+
+
+def _work_words(analysis: Analysis) -> str:
+    def flops(value: float) -> str:
+        return units.decimal(value, "FLOP")
+
+    done = [key for key, worst in analysis.worst_counters.items() if worst]
+    return ", ".join(
+        [
+            *(
+                f"{_amount(analysis, key, flops)} of {key[:-6].replace('_', ' ')}"
+                for key in done
+                if key.endswith("_flops")
+            ),
+            *(
+                f"{_amount(analysis, key, units.size)} of bulk {key.split('_')[1]}s"
+                for key in done
+                if key.startswith("bulk_")
+            ),
+            _amount(analysis, "ptx_instructions", short) + " PTX instructions of warps",
+        ]
+    )
+
+
+def _occupancy_lines(case: Case) -> list[str]:
+    analysis = case.analysis
+    answer, kernel = analysis.occupancy, analysis.kernel
+    shared = f"{units.size(kernel.static_shared + analysis.dynamic_shared)} of shared memory a block"
+    registers = f"{kernel.registers} registers a thread ({case.origin})"
+    if not analysis.has_registers:
+        registers = f"registers are not known ({case.origin})"
+    blocks = f"{units.counted(answer.blocks_per_sm, 'block')} of {answer.threads} threads per SM"
+    return [f"{occupancy_words(analysis)}: {blocks}, limited by {limiters(answer.limiters)}", f"{shared}; {registers}"]
+
+
+def _time_lines(analysis: Analysis) -> list[str]:
+    if not (estimate := analysis.estimate):
+        return [f"none: {analysis.no_estimate_cause}"]
+    parts = sorted(((seconds, name) for name, seconds in estimate.parts.items() if seconds > 0), reverse=True)
+    alone = ", ".join(f"{name.replace('_', ' ')} {units.seconds(seconds)}" for seconds, name in parts[:4])
+    return [
+        f"{units.seconds(estimate.seconds)}; nine times in ten from {estimates.interval(estimate)}",
+        f"alone: {alone}",
+    ]
+
+
+def sample_words(analysis: Analysis) -> str:
+    if analysis.blocks_run >= analysis.blocks:
+        return f"all of {units.counted(analysis.blocks, 'block')}"
+    error = f", so counts may be {units.digits(100 * analysis.sampling_error, 2)}% off" * (analysis.sampling_error > 0)
+    return f"{analysis.blocks_run:,} of {analysis.blocks:,} blocks{error}; --full runs them all"
+
+
+def _say_totals(report: Report, case: Case) -> None:
+    analysis = case.analysis
+    topics = {
+        "DRAM": [_dram_words(analysis)],
+        "work": [_work_words(analysis)],
+        "occupancy": _occupancy_lines(case),
+        "time": _time_lines(analysis),
+        "ran": [sample_words(analysis)],
+    }
+    report.say()
+    rows: list[list[Styled]] = [
+        [[("" if index else topic, "dim")], line] for topic, lines in topics.items() for index, line in enumerate(lines)
+    ]
+    report.table(["", ""], rows, "<")
+
+
+def describe(report: Report, case: Case, sources: Sources, *, everything: bool) -> None:
+    analysis = case.analysis
+    is_sound = not analysis.is_partial and all(finding.kind != "fault" for finding in analysis.findings)
+    report.answer(headline(analysis), good=is_sound)
+    _say_findings(report, analysis, None if everything else MOST_FINDINGS)
+    if analysis.blocks_run:
+        annotate(report, analysis, sources, everything)
+        _say_traffic(report, analysis)
+        _say_totals(report, case)
+
+
+def time_words(analysis: Analysis) -> str:
+    if analysis.estimate:
+        return units.seconds(analysis.estimate.seconds)
+    return "cannot launch" if not analysis.occupancy.can_launch else "partial" if analysis.is_partial else "-"
+
+
+def _facts(analysis: Analysis) -> dict[str, str]:
+    """The first five are those of a table of many devices."""
+    estimate = analysis.estimate
+    return {
+        "time": time_words(analysis),
+        "bound": estimate.bound if estimate else "-",
+        "occupancy": occupancy_words(analysis),
+        "limited by": limiters(analysis.occupancy.limiters),
+        "registers": str(analysis.kernel.registers) if analysis.has_registers else "not known",
+        "nine in ten": estimates.interval(estimate) if estimate else "-",
+        **{f"{space} {SPACES[space]}": cost_words(cost) for space, cost in costs_by_space(analysis).items()},
+        "DRAM read": _amount(analysis, "dram_read_bytes", units.size),
+        "DRAM written": _amount(analysis, "dram_write_bytes", units.size),
+    }
+
+
+def _losses(found: Sequence[tuple[Analysis, Finding]], device_count: int) -> list[str]:
+    names = [analysis.device for analysis, _ in found]
+    where = f"on {units.listed(names) if len(names) <= MOST_COLUMNS else f'{len(names)} devices'} only"
+    losing = [(analysis, each) for analysis, each in found if each.seconds_lost and analysis.estimate]
+    if len(losing) <= MOST_COLUMNS:
+        lost = units.listed([f"{loss(each, analysis)} on {analysis.device}" for analysis, each in losing])
+    else:
+        shares = [_share_lost([pair]) for pair in losing]
+        lost = f"from {min(shares):.0%} to {max(shares):.0%} of the time on {len(losing)} devices"
+    return [where * (len(found) < device_count), lost and f"loses {lost}"]
+
+
+def _share_lost(found: Iterable[tuple[Analysis, Finding]]) -> float:
+    return sum((each.seconds_lost or 0) / analysis.estimate.seconds for analysis, each in found if analysis.estimate)
+
+
+def compare(report: Report, cases: Sequence[Case], *, everything: bool) -> None:
+    analyses = [case.analysis for case in cases]
+    timed = sorted((each.estimate.seconds, each.device) for each in analyses if each.estimate)
+    fastest = f": fastest on {timed[0][1]}, {units.seconds(timed[0][0])}" if timed else ""
+    report.answer(f"{short_name(analyses[0].kernel)} on {len(analyses)} devices{fastest}")
+    groups: dict[tuple[str, int, str, str | None], list[tuple[Analysis, Finding]]] = {}
+    for analysis in analyses:
+        for each in analysis.findings:
+            groups.setdefault((each.file, each.line, str(each.cause), each.counter), []).append((analysis, each))
+    ordered = sorted(groups.values(), key=lambda found: (list(STYLES).index(found[0][1].kind), -_share_lost(found)))
+    for found in (shown := ordered if everything else ordered[:MOST_FINDINGS]):
+        _say_finding(report, found[0][1], _losses(found, len(analyses)))
+    _say_rest(report, len(ordered) - len(shown))
+    report.say()
+    facts = [_facts(each) for each in analyses]
+    titles = max((list(own) for own in facts), key=len)
+    if len(analyses) <= MOST_COLUMNS:
+        rows = ([[(title, "dim")], *(own.get(title, "0") for own in facts)] for title in titles)
+        report.table(["", *(each.device for each in analyses)], rows)  # type: ignore[arg-type]
+    else:
+        pairs = zip(analyses, facts, strict=True)
+        report.table(["", *titles[:5]], ([each.device, *list(own.values())[:5]] for each, own in pairs), "<><><>")
+    report.say()
+    report.say([("Name one device (-d) to see the source.", "dim")])
