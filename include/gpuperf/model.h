@@ -136,6 +136,11 @@ GPUPERF_API gpuperf_status gpuperf_model_count(const gpuperf_model *model, gpupe
 GPUPERF_API gpuperf_status gpuperf_model_kv_bytes(const gpuperf_model *model, gpuperf_format format, uint64_t *bytes,
                                                   gpuperf_error *error);
 
+/** The most bytes that a sequence needs on its way to `tokens`: windows and chunks stop growing, and recurrent states
+ * count. Blocks are not rounded up. */
+GPUPERF_API gpuperf_status gpuperf_model_sequence_bytes(const gpuperf_model *model, uint32_t tokens,
+                                                        gpuperf_format format, uint64_t *bytes, gpuperf_error *error);
+
 /** What the reader had to assume, a line for each `index`; NULL past the last. */
 GPUPERF_API const char *gpuperf_model_assumption(const gpuperf_model *model, size_t index);
 

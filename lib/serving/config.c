@@ -49,8 +49,8 @@ static double tower_parameters(struct config *config, const char *names, double 
     if (!tower)
         return 0;
     double width = count_in(config, tower, "embed_dim hidden_size vt_hidden_size d_model width", 0);
-    double layers =
-        count_in(config, tower, "num_hidden_layers depth vt_num_hidden_layers encoder_layers num_layers layers", 0);
+    double layers = count_in(
+        config, tower, "num_hidden_layers depth vt_num_hidden_layers encoder_layers num_layers num_blocks layers", 0);
     double inner =
         count_in(config, tower, "intermediate_size vt_intermediate_size encoder_ffn_dim", narrowed(4 * width));
     double merge = count_in(config, tower, "spatial_merge_size", 1), merged = merge * merge * width;
@@ -93,34 +93,57 @@ static void read_context(struct config *config, const layer_array *runs, gpuperf
             (uint64_t)min_real(scaled * count_or(config, "rotary_dim", rotated) * (share > 0 ? share : 1), 1e16);
 }
 
-/* For a family that is not known, the keys that look as if they shape the cache or the weights, and were not read. */
-static void note_unknown_family(struct config *config, const layer_array *runs)
+static bool has_any_part(const char *key, const char *const *parts, size_t count)
 {
-    static const char *const TELLING[] = {"expert",   "moe",    "mamba",   "ssm",     "linear", "lora",
-                                          "kv",       "window", "pattern", "share",   "conv",   "recurr",
-                                          "compress", "loop",   "head",    "layer_t", "cla"};
-    char unread[120];
+    for (size_t i = 0; i < count; i++) {
+        if (strstr(key, parts[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a key looks as if it shapes the cache or the weights. A known family's own keys have been looked at, so there
+ * only those count that its variants with code of their own would add. */
+static bool is_telling(const char *key, bool is_known)
+{
+    static const char *const ALWAYS[] = {"kv", "key_value", "lora", "compress", "loop", "recurr", "indexer_types"};
+    static const char *const IF_UNKNOWN[] = {"expert", "moe",     "mamba", "ssm",   "linear",
+                                             "window", "pattern", "share", "conv",  "head",
+                                             "layer",  "index",   "rank",  "cycle", "intermediate"};
+    static const char *const NEVER[] = {"norm", "drop", "bias", "init", "loss", "scal", "limit", "token"};
+    return !has_any_part(key, NEVER, COUNT_OF(NEVER)) &&
+           (has_any_part(key, ALWAYS, COUNT_OF(ALWAYS)) ||
+            (!is_known && has_any_part(key, IF_UNKNOWN, COUNT_OF(IF_UNKNOWN))));
+}
+
+static void note_unread_keys(struct config *config)
+{
+    char unread[ASSUMPTION_BYTES];
     struct text text = text_over(unread, sizeof unread);
-    for (size_t i = 0; i < min_u32(config->text->count, TRACKED_KEYS); i++) {
+    for (size_t i = 0; i < config->text->count; i++) {
         const char *key = node_key(config->text, i)->text;
-        bool is_telling = false;
-        for (size_t t = 0; t < COUNT_OF(TELLING); t++)
-            is_telling |= strstr(key, TELLING[t]) != NULL;
-        if (is_telling && !config->was_read[i] && node_value(config->text, i)->kind != NODE_NULL)
+        const struct node *value = node_value(config->text, i);
+        bool says_none = value->kind == NODE_NULL || gpuperf_priv_lists_word(" false 0 ", value->text);
+        if (!says_none && !(i < TRACKED_KEYS && config->was_read[i]) && is_telling(key, config->defaults))
             gpuperf_priv_text_item(&text, key);
     }
-    gpuperf_priv_config_assume(
-        config, "model_type \"%.40s\" is not known: it is read by its keys, as a decoder with %s MLPs", config->family,
-        runs->items[runs->count - 1].flags & GPUPERF_LAYER_PLAIN_MLP ? "plain" : "gated");
     if (text.length)
         gpuperf_priv_config_assume(config, "these keys are taken to change nothing: %s", unread);
 }
 
-static void read_model(struct config *config, layer_array *runs, gpuperf_model_config *out)
+static void check_family(struct config *config)
 {
+    const char *needed = text_in(config->defaults, "_needs");
+    if (*needed && !gpuperf_priv_config_find(config, needed))
+        (void)gpuperf_priv_config_need(config, needed);
     if (gpuperf_priv_config_flag(config, find_outward(config, "is_encoder_decoder"), "is_encoder_decoder"))
         gpuperf_priv_config_fail(config, GPUPERF_ERROR_UNSUPPORTED, NULL,
                                  "it has an encoder and a decoder; only decoders are modelled");
+}
+
+static void read_model(struct config *config, layer_array *runs, gpuperf_model_config *out)
+{
+    check_family(config);
     out->hidden = gpuperf_priv_config_need(config, "hidden_size n_embd n_embed d_model");
     const struct node *vocabulary = find_outward(config, "padded_vocab_size vocab_size");
     out->vocabulary = vocabulary ? gpuperf_priv_config_count(config, vocabulary, "vocab_size")
@@ -147,7 +170,11 @@ static void read_model(struct config *config, layer_array *runs, gpuperf_model_c
     if (count_or(config, "num_nextn_predict_layers mtp_num_hidden_layers", 0))
         gpuperf_priv_config_assume(config, "the layers for multi-token prediction are not loaded");
     if (!config->defaults)
-        note_unknown_family(config, runs);
+        gpuperf_priv_config_assume(
+            config, "model_type \"%.40s\" is not known: it is read by its keys, as a decoder with %s MLPs%s",
+            config->family, runs->items[runs->count - 1].flags & GPUPERF_LAYER_PLAIN_MLP ? "plain" : "gated",
+            tied ? "" : " and tied embeddings");
+    note_unread_keys(config);
 }
 
 static gpuperf_status build(struct config *config, struct input file, struct input beside, struct arena *arena,

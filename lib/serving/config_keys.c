@@ -102,9 +102,16 @@ static void fail_value(struct config *config, const struct node *node, const cha
                              *node->text ? node->text : gpuperf_priv_node_kind_name(node), wanted);
 }
 
-/* A number in quotes means the same as one without. */
+/* A number in quotes means the same as one without, and so does a list that has it for every layer. */
 static double value_of(const struct node *node)
 {
+    if (node->kind == NODE_LIST && node->count) {
+        for (size_t i = 1; i < node->count; i++) {
+            if (!same_text(node->items[i]->text, node->items[0]->text))
+                return NAN;
+        }
+        node = node->items[0];
+    }
     struct decimal number;
     const char *end = gpuperf_priv_decimal_read(node->text, &number);
     return end && !*end ? gpuperf_priv_decimal_value(&number, 0) : NAN;

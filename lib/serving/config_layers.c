@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define KV_HEADS "num_key_value_heads num_kv_heads n_head_kv num_attention_groups attn_config.kv_n_heads"
+#define KV_HEADS "num_key_value_heads num_kv_heads n_kv_heads n_head_kv num_attention_groups attn_config.kv_n_heads"
 
 enum type { TYPE_FULL, TYPE_WINDOW, TYPE_CHUNKED, TYPE_RECURRENT, TYPE_CROSS, TYPE_MLP, TYPE_EXPERTS };
 
@@ -20,6 +20,11 @@ static const struct node *list_of(struct config *config, const char *names)
 {
     const struct node *node = gpuperf_priv_config_find(config, names);
     return node && node->kind == NODE_LIST && node->count ? node : NULL;
+}
+
+static bool is_off(struct config *config, const char *names)
+{
+    return gpuperf_priv_config_find(config, names) && !is_set(config, names);
 }
 
 /* A list that is shorter than the model repeats. */
@@ -121,6 +126,10 @@ static void plan_mixers(struct config *config, struct plan *plan)
                                    : list_of(config, "layer_types layers_block_type attention_layers block_types");
     for (uint32_t i = 0; names && i < plan->count && config->status == GPUPERF_OK; i++)
         plan->types[i] = (uint8_t)type_named(config, item_for(names, i));
+    size_t listed = names ? names->count : is_set(config, "_one_part") ? length : 0;
+    if (listed && listed != plan->count)
+        gpuperf_priv_config_assume(config, "the kinds of %zu layers are %s to the model's %" PRIu32, listed,
+                                   listed < plan->count ? "repeated up" : "cut", plan->count);
     if (mark_listed(config, "cross_attention_layers", 0, plan->types, TYPE_CROSS))
         gpuperf_priv_config_assume(config, "the cache of the layers that attend to images is left out");
 }
@@ -209,7 +218,7 @@ static bool has_plain_mlp(struct config *config)
     if (config->defaults)
         return is_set(config, "_plain_mlp");
     const char *activation = text_in(config->text, "hidden_act activation_function");
-    return gpuperf_priv_lists_word(" gelu gelu_new gelu_fast relu relu2 ", activation);
+    return gpuperf_priv_lists_word(" gelu gelu_new gelu_fast relu relu2 xielu ", activation);
 }
 
 /* What every layer's MLP is made from. */
@@ -241,7 +250,7 @@ static struct mlps read_mlps(struct config *config, uint32_t hidden)
                                      "shared_expert_intermediate_size moe_shared_expert_intermediate_size "
                                      "shared_intermediate_size share_expert_dim",
                                      0);
-    if (sparse->experts < 2) {
+    if (sparse->experts < 2 || is_off(config, "is_moe enable_moe_block")) {
         out.dense.mlp_width = out.dense.mlp_width ? out.dense.mlp_width : shared_width;
         out.sparse = out.dense;
         return out;
@@ -294,6 +303,32 @@ static void apply_exceptions(struct config *config, const struct node *exception
     }
 }
 
+/* Further ways to say which layers have a cache of their own, and with how many heads. */
+struct caches {
+    const struct node *heads, *sources;
+    uint32_t sharers;
+};
+
+static struct caches read_caches(struct config *config)
+{
+    const struct node *ratios = list_of(config, "compress_ratios");
+    if (ratios)
+        gpuperf_priv_config_fail(config, GPUPERF_ERROR_UNSUPPORTED, ratios,
+                                 "this version does not know caches that compress several tokens into one");
+    uint32_t sharers = count_or(config, "cla_share_factor", 1);
+    return (struct caches){list_of(config, "num_key_value_heads_per_layer"), list_of(config, "kv_source_layers"),
+                           is_set(config, "use_cla") ? sharers : 1};
+}
+
+static void apply_caches(struct config *config, const struct caches *caches, uint32_t index, gpuperf_layer *layer)
+{
+    const struct node *heads = item_for(caches->heads, index), *source = item_for(caches->sources, index);
+    if (heads)
+        layer->kv_heads = gpuperf_priv_config_count(config, heads, "num_key_value_heads_per_layer");
+    if (index % caches->sharers || (source && gpuperf_priv_config_count(config, source, "kv_source_layers") != index))
+        layer->flags |= GPUPERF_LAYER_SHARED_KV;
+}
+
 static void append(struct config *config, gpuperf_layer layer, layer_array *runs)
 {
     gpuperf_layer *last = runs->count ? &runs->items[runs->count - 1] : NULL;
@@ -341,7 +376,8 @@ void gpuperf_priv_config_read_layers(struct config *config, uint32_t hidden, lay
     plan_experts(config, &plan);
     read_mixers(config, &plan, hidden, mixers);
     struct mlps mlps = read_mlps(config, hidden);
-    bool is_off = gpuperf_priv_config_find(config, "use_sliding_window") && !is_set(config, "use_sliding_window");
+    bool has_windows = !is_off(config, "use_sliding_window"), is_twice = is_set(config, "_twice");
+    struct caches caches = read_caches(config);
     const struct node *windows =
         gpuperf_priv_config_find(config, "interleaved_sliding_window sliding_window sliding_window_size window_size");
     const struct node *blocks = list_of(config, "block_configs"),
@@ -349,17 +385,18 @@ void gpuperf_priv_config_read_layers(struct config *config, uint32_t hidden, lay
     bool is_one_part = is_set(config, "_one_part"), is_parallel = is_set(config, "_parallel");
     uint32_t shared_layers = count_or(config, "num_kv_shared_layers", 0),
              wider = is_set(config, "use_double_wide_mlp") ? 2 : 1;
-    if (!mlps.dense.mlp_width && !mlps.sparse.experts && !mlps.widths && !blocks && !is_one_part)
-        (void)gpuperf_priv_config_need(config, "intermediate_size");
 
     for (uint32_t i = 0; i < plan.count && config->status == GPUPERF_OK; i++) {
         enum type type = plan.types[i];
         gpuperf_layer layer = mixers[type];
-        if (type == TYPE_WINDOW && !is_off)
+        if (type == TYPE_WINDOW && has_windows)
             layer.window = gpuperf_priv_config_count(config, item_for(windows, i), "sliding_window");
         bool is_sparse = type == TYPE_EXPERTS || (type != TYPE_MLP && plan.has_experts[i]);
-        if (!is_one_part || type >= TYPE_MLP)
+        if (!is_one_part || type >= TYPE_MLP) {
             layer = with_mlp(layer, is_sparse ? &mlps.sparse : &mlps.dense);
+            if (!has_mlp(&layer) && !mlps.widths && !blocks)
+                (void)gpuperf_priv_config_need(config, "intermediate_size");
+        }
         if (mlps.widths)
             layer.mlp_width = gpuperf_priv_config_count(config, item_for(mlps.widths, i), "intermediate_size");
         if (plan.count - i <= shared_layers)
@@ -367,6 +404,9 @@ void gpuperf_priv_config_read_layers(struct config *config, uint32_t hidden, lay
         if (blocks)
             apply_block(config, item_for(blocks, i), hidden, &layer);
         apply_exceptions(config, exceptions, i, &layer);
+        apply_caches(config, &caches, i, &layer);
+        if (is_twice)
+            append(config, with_mlp(mixers[type], &mlps.dense), runs);
         if (is_parallel)
             append(config, mixers[TYPE_RECURRENT], runs);
         append(config, layer, runs);

@@ -242,17 +242,37 @@ gpuperf_status gpuperf_model_count(const gpuperf_model *model, gpuperf_model_tot
     return WRITE_STRUCT(totals, out);
 }
 
-gpuperf_status gpuperf_model_kv_bytes(const gpuperf_model *model, gpuperf_format format, uint64_t *bytes,
-                                      gpuperf_error *error)
+static gpuperf_status count_cache(const gpuperf_model *model, uint32_t tokens, bool with_states, gpuperf_format format,
+                                  uint64_t *bytes, gpuperf_error *error)
 {
     REQUIRE(model);
     REQUIRE(bytes);
     format = format ? format : model->config.kv_format ? model->config.kv_format : model->config.format;
     TRY(check_format(format, "format", error));
-    *bytes = 0;
-    for (const struct kind *kind = model->mixers; kind < model->mixers + model->mixer_count; kind++)
-        *bytes += kind->layers * gpuperf_priv_layer_kv_bytes(&model->runs[kind->run], format, 1);
+    uint64_t sum = 0;
+    for (const struct kind *kind = model->mixers; kind < model->mixers + model->mixer_count; kind++) {
+        const gpuperf_layer *layer = &model->runs[kind->run];
+        uint32_t span = max_u32(layer->window, layer->chunk), kept = span ? min_u32(span, tokens) : tokens;
+        uint64_t token_bytes = kind->layers * gpuperf_priv_layer_kv_bytes(layer, format, 1);
+        sum = add_saturating(sum, multiply_saturating(token_bytes, kept));
+        sum = add_saturating(sum, with_states ? (uint64_t)kind->layers * layer->state_bytes : 0);
+    }
+    if (sum == UINT64_MAX)
+        return FAIL(error, GPUPERF_ERROR_LIMIT, "the bytes of %" PRIu32 " tokens overflow 64 bits", tokens);
+    *bytes = sum;
     return GPUPERF_OK;
+}
+
+gpuperf_status gpuperf_model_kv_bytes(const gpuperf_model *model, gpuperf_format format, uint64_t *bytes,
+                                      gpuperf_error *error)
+{
+    return count_cache(model, 1, false, format, bytes, error);
+}
+
+gpuperf_status gpuperf_model_sequence_bytes(const gpuperf_model *model, uint32_t tokens, gpuperf_format format,
+                                            uint64_t *bytes, gpuperf_error *error)
+{
+    return count_cache(model, tokens, tokens > 0, format, bytes, error);
 }
 
 const char *gpuperf_model_assumption(const gpuperf_model *model, size_t index)

@@ -92,6 +92,7 @@ void tour_model(struct tour *tour, const gpuperf_model *model)
 {
     ASK(model_count, model, OUT(gpuperf_model_totals));
     ASK(model_kv_bytes, model, N(0), OUT_NUMBERS(uint64_t, 1));
+    ASK(model_sequence_bytes, model, N(5000), N(0), OUT_NUMBERS(uint64_t, 1));
     tour_note(tour, gpuperf_model_assumption(model, N(0)));
 }
 

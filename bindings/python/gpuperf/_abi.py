@@ -2609,6 +2609,7 @@ SIGNATURES = {
     "gpuperf_model_describe": "status model:void_p config:void_p error:void_p",
     "gpuperf_model_count": "status model:void_p totals:void_p error:void_p",
     "gpuperf_model_kv_bytes": "status model:void_p format:int32 bytes:void_p error:void_p",
+    "gpuperf_model_sequence_bytes": "status model:void_p tokens:uint32 format:int32 bytes:void_p error:void_p",
     "gpuperf_model_assumption": "char_p model:void_p index:size_t",
     "gpuperf_limiter_name": "char_p limiter:uint32",
     "gpuperf_occupancy_compute": "status device:void_p kernel:void_p launch:void_p answer:void_p error:void_p",

@@ -195,6 +195,10 @@ class Model:
         """Over all attention layers, before any window fills and without padding. None is the checkpoint's format."""
         return int(ask_value("model_kv_bytes", ctypes.c_uint64, self._handle, format_id(format)))
 
+    def sequence_bytes(self, tokens: int, *, format: FormatLike | None = None) -> int:
+        """The cache of one sequence: windows and chunks stop growing, and recurrent states count."""
+        return int(ask_value("model_sequence_bytes", ctypes.c_uint64, self._handle, tokens, format_id(format)))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._numbers, self.assumptions)
 
