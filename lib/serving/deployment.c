@@ -110,6 +110,7 @@ static gpuperf_status fill(gpuperf_deployment *made, const gpuperf_device *devic
                            gpuperf_error *error)
 {
     TRY(gpuperf_priv_device_build(device, NULL, 0, &made->device, error));
+    gpuperf_priv_engine_adapt(&made->device->constants);
     made->model = malloc(model_bytes(model->config.layer_count));
     if (!made->model)
         return FAIL_MEMORY(error);

@@ -4,6 +4,7 @@
 
 #include "kv/groups.h"
 #include "serving/model.h"
+#include "serving/overheads.h"
 #include "timing/attention_load.h"
 #include "timing/gemm.h"
 
@@ -47,15 +48,8 @@ double gpuperf_priv_engine_cache_bytes(const gpuperf_deployment_config *config, 
                                        struct holdings holdings);
 gpuperf_caveats gpuperf_priv_engine_memory_caveats(const gpuperf_deployment_config *config);
 
-/* What an engine adds to its kernels' times. */
-struct overheads {
-    double step_us, sequence_us, layer_us;
-    double collective_share; /* of the time that NCCL takes to start an all-reduce */
-    double spread;           /* of the interval that holds nine of ten measured steps */
-    bool is_measured;
-};
-
-struct overheads gpuperf_priv_engine_overheads(gpuperf_engine engine);
+/* Turns the constants of kernels that were timed alone into those of kernels that follow one another. */
+void gpuperf_priv_engine_adapt(struct constants *constants);
 
 /* The format that weights of a role are stored in. */
 static inline gpuperf_format stored_format(const struct plan *plan, enum role role)
@@ -107,7 +101,7 @@ struct kernels {
     double expert_layers;                 /* that exchange tokens among the `dp` groups */
     double routed_bytes;                  /* that a token sends to its experts, in the mean of those layers */
     double recurrent_layers, state_bytes; /* of a sequence on one rank, in the mean of those layers */
-    struct overheads overheads;
+    struct engine_overheads overheads;
     gpuperf_caveats caveats;
 };
 

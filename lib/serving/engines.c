@@ -100,10 +100,12 @@ gpuperf_caveats gpuperf_priv_engine_memory_caveats(const gpuperf_deployment_conf
     return is_logged && config->dp == 1 && config->ep == 1 ? 0 : GPUPERF_CAVEAT_ASSUMED;
 }
 
-/* Fitted by scripts/calibrate_engines.py. SGLang has no measured step, and takes vLLM's. */
-struct overheads gpuperf_priv_engine_overheads(gpuperf_engine engine)
+/* The fixed cost of a kernel that is timed alone is mostly its benchmark's: up to 12 us, where whole steps leave room
+ * for none. The engine's overheads take its place. */
+void gpuperf_priv_engine_adapt(struct constants *constants)
 {
-    if (engine == GPUPERF_ENGINE_TRTLLM)
-        return (struct overheads){0, 0, 0, 1, 0.1, true};
-    return (struct overheads){0, 0, 0, 1, 0.1, engine == GPUPERF_ENGINE_VLLM};
+    for (size_t i = 0; i < COUNT_OF(constants->gemm); i++)
+        constants->gemm[i].start_us = constants->gemm[i].quantize_us = 0;
+    for (size_t i = 0; i < COUNT_OF(constants->decode); i++)
+        constants->prefill[i].start_us = constants->decode[i].start_us = 0;
 }

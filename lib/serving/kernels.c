@@ -148,9 +148,9 @@ static bool is_measured(const struct plan *plan, const struct kernels *kernels)
 {
     const gpuperf_deployment_config *config = &plan->config;
     const gpuperf_layer *layer = &plan->model->runs[plan->model->mixers[0].run];
-    return kernels->overheads.is_measured && plan->model->mixer_count == 1 && layer->mixer == GPUPERF_MIXER_ATTENTION &&
-           !layer->top_k && kernels->expert_layers == 0 && config->pp == 1 && config->dp == 1 &&
-           config->tp <= config->gpus_per_node && config->gather_cost == 0;
+    return config->engine != GPUPERF_ENGINE_SGLANG && plan->model->mixer_count == 1 &&
+           layer->mixer == GPUPERF_MIXER_ATTENTION && !layer->top_k && kernels->expert_layers == 0 && config->pp == 1 &&
+           config->dp == 1 && config->tp <= config->gpus_per_node && config->gather_cost == 0;
 }
 
 gpuperf_status gpuperf_priv_kernels_make(const struct plan *plan, struct kernels *kernels, gpuperf_error *error)
@@ -172,7 +172,8 @@ gpuperf_status gpuperf_priv_kernels_make(const struct plan *plan, struct kernels
     TRY(add_pass(plan, (double)SAMPLER_STREAMS * model->config.vocabulary, 1, &kernels->head, error));
     kernels->routed_bytes /= max_real(kernels->expert_layers, 1);
     kernels->state_bytes /= max_real(kernels->recurrent_layers, 1);
-    kernels->overheads = gpuperf_priv_engine_overheads(plan->config.engine);
+    kernels->overheads =
+        plan->config.engine == GPUPERF_ENGINE_TRTLLM ? gpuperf_priv_overheads.trtllm : gpuperf_priv_overheads.vllm;
     kernels->caveats = is_measured(plan, kernels) ? 0 : GPUPERF_CAVEAT_EXTRAPOLATED;
     return gpuperf_priv_step_check_links(plan, error);
 }

@@ -83,9 +83,11 @@ static void add_exchange(const gpuperf_deployment *deployment, gpuperf_collectiv
     if (collective.ranks == 1 || times == 0)
         return;
     (void)gpuperf_collective_estimate(deployment->device, &collective, &estimate, NULL);
-    if (collective.exchange == GPUPERF_EXCHANGE_ALL_REDUCE && collective.ranks == collective.ranks_per_node) {
-        double saved =
-            (1 - deployment->kernels.overheads.collective_share) * (estimate.seconds - estimate.link_seconds);
+    if (collective.exchange == GPUPERF_EXCHANGE_ALL_REDUCE && collective.ranks == collective.ranks_per_node &&
+        fact_known(deployment->device, FACT_LINK_BANDWIDTH) &&
+        collective.ranks <= fact_u32(deployment->device, FACT_LINK_MAX_RANKS, UINT32_MAX)) {
+        double own = estimate.link_seconds + gpuperf_priv_overheads.reduce_us * MICROSECOND * log2(collective.ranks);
+        double saved = max_real(estimate.seconds - own, 0);
         estimate.seconds -= saved;
         estimate.latency_seconds = max_real(estimate.latency_seconds - saved, 0);
     }
@@ -214,9 +216,10 @@ static void add_mixing(const gpuperf_deployment *deployment, const struct batch 
     if (kernels->recurrent_layers > 0 && batch->prefills.tokens > 0)
         add_kernels(device, &kernels->scans, slice.prefill_share * batch->prefills.tokens, PART_RECURRENT,
                     PART_RECURRENT, tally);
-    const struct overheads *overheads = &kernels->overheads;
-    double engine_seconds = MICROSECOND * (overheads->step_us + overheads->sequence_us * slice.sequences +
-                                           overheads->layer_us * deployment->model->layers);
+    double engine_seconds =
+        MICROSECOND *
+        (kernels->overheads.step_us + kernels->overheads.layer_us * deployment->model->layers +
+         gpuperf_priv_overheads.sequence_us * sqrt(slice.sequences) + gpuperf_priv_overheads.token_us * slice.tokens);
     tally->parts[PART_ENGINE] = engine_seconds;
     tally->sum.seconds += engine_seconds;
     tally->sum.launch_seconds += engine_seconds;
@@ -284,7 +287,7 @@ gpuperf_status gpuperf_step_estimate(const gpuperf_deployment *deployment, const
     out.floor_seconds =
         min_real(out.floor_seconds, out.seconds); /* a measurement outranks the roofline's assumptions */
     struct spreads spreads = SPREADS_OF(deployment->device->constants.gemm);
-    spreads.own = deployment->kernels.overheads.spread;
+    spreads.own = gpuperf_priv_overheads.spread;
     double seen = gpuperf_priv_corrector_spread(in.corrector, -1);
     finish(&out, seen < 0 ? spreads : (struct spreads){seen, 0, 0});
     if (parts) {
