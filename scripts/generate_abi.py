@@ -50,7 +50,7 @@ def write_enum(name: str, body: str) -> str:
     members = re.findall(r"(\w+) = (\w+)", body)
     prefix = os.path.commonprefix([member for member, _ in members]).rpartition("_")[0] + "_"
     if len(members) == 1:
-        prefix = "_".join(name.upper().split("_")[:2]) + "_"
+        prefix = name.upper().removesuffix("FLAG_BITS")
     lines = [f"class {class_name(name)}({'IntFlag' if name.endswith('_bits') else 'IntEnum'}):"]
     lines += [f"    {member.removeprefix(prefix)} = {value}" for member, value in members]
     return "\n".join(lines)

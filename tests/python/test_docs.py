@@ -1,6 +1,7 @@
 """The manual's examples work, and its tables are complete."""
 
 import re
+import runpy
 
 import pytest
 from conftest import ROOT
@@ -20,10 +21,18 @@ def blocks(language):
 
 
 @pytest.mark.parametrize("code", blocks("python"))
-def test_python_examples_run(code):
+def test_python_examples_run(code, tmp_path, monkeypatch):
     for module in re.findall(r"^(?:import|from) (triton|kernel_tuner)\b", code, re.MULTILINE):
         pytest.importorskip(module)
-    exec(code, {})
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    (tmp_path / "example.py").write_text(code)  # Triton reads a kernel's source from its file
+    runpy.run_path(str(tmp_path / "example.py"))
+
+
+@pytest.mark.parametrize("code", blocks("cpp") + blocks("rust"))
+def test_excerpts_are_from_the_examples(code):
+    """tests/install/run builds and runs those."""
+    assert any(code in path.read_text() for path in (ROOT / "examples").rglob("*") if path.suffix in (".cpp", ".rs"))
 
 
 @pytest.mark.parametrize("text", blocks("yaml"))

@@ -267,7 +267,7 @@ class KvPoolFlag(IntFlag):
 
 
 class KvRequestFlag(IntFlag):
-    REQUEST_WHOLE_FITS = 1
+    WHOLE_FITS = 1
 
 
 class LayoutKind(IntEnum):
