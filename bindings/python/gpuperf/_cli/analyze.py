@@ -18,6 +18,7 @@ import dataclasses
 import functools
 import re
 from pathlib import Path
+from typing import Any
 
 from .._analysis import Analysis, Ptx, analyze
 from .._demangle import demangle
@@ -88,6 +89,7 @@ class Builder:
         self.name = "standard input" if arguments.file == "-" else arguments.file
         self.is_source = Path(arguments.file).suffix.lower() in SOURCE_SUFFIXES
         self.given = arguments.resources and options.read_input(arguments.resources)
+        self.sources = Sources(self.name, self.data, is_ptx=not self.is_source)
         self.for_arch = functools.cache(self._build)
         if arguments.arch and not re.fullmatch(r"sm_\d{2,3}[af]?", arguments.arch):
             raise ArgumentError(f"--arch {arguments.arch}: write it as sm_80 or sm_90a")
@@ -131,32 +133,37 @@ class Builder:
         return dataclasses.replace(build, resources=kernels, origin="ptxas")
 
 
-def with_users_names(analysis: Analysis, names: dict[str, str]) -> Analysis:
-    renamed = {
-        key: tuple(dataclasses.replace(each, file=toolkit.translated(each.file, names)) for each in items)
-        for key, items in (("findings", analysis.findings), ("lines", analysis.lines))
-    }
-    return dataclasses.replace(analysis, **renamed)  # type: ignore[arg-type]
+def with_users_names(analysis: Analysis, names: dict[str, str], sources: Sources) -> Analysis:
+    def renamed(each: Any) -> Any:
+        return dataclasses.replace(each, file=sources.find(toolkit.translated(each.file, names)))
+
+    findings, lines = (tuple(map(renamed, items)) for items in (analysis.findings, analysis.lines))
+    return dataclasses.replace(analysis, findings=findings, lines=lines)
 
 
-def study(gpu: Device, builder: Builder, given: dict[str, object]) -> analyze_view.Case:
-    if not re.fullmatch(r"sm_\d+", gpu.arch or ""):
+def runs_ptx(gpu: Device) -> bool:
+    return re.fullmatch(r"sm_\d+", gpu.arch or "") is not None
+
+
+def study(gpu: Device, builder: Builder, given: dict[str, Any]) -> analyze_view.Case:
+    if not runs_ptx(gpu):
         raise UnsupportedError(f"{gpu.id} does not run PTX: its architecture is {gpu.arch or 'not stated'}")
     build = builder.for_arch(gpu.arch)
     try:
-        analysis = analyze(gpu, build.ptx, kernel=build.symbol, resources=build.resources, **given)  # type: ignore[arg-type]
+        analysis = analyze(gpu, build.ptx, kernel=build.symbol, resources=build.resources, **given)
     except ArgumentError as error:
         name = demangle(build.symbol)
         hint = f"; --args takes {launch_args.FORMS}" if "is missing" in str(error) else ""
         raise ArgumentError(str(error).replace(build.symbol, name[:300]) + hint) from None
-    return analyze_view.Case(with_users_names(analysis, build.names), build.origin)
+    return analyze_view.Case(with_users_names(analysis, build.names, builder.sources), build.origin, str(gpu.arch))
 
 
 def run(arguments: argparse.Namespace) -> Report:
     given = estimates.pick(arguments, "grid block cluster dynamic_shared full budget launch_mode cache")
     given |= {"args": launch_args.parse(arguments.args), "variables": launch_args.variables(arguments.variable)}
     builder, cases, lacking = Builder(arguments), [], []
-    for gpu in options.open_devices(arguments):
+    is_all = "all" in arguments.device
+    for gpu in (gpu for gpu in options.open_devices(arguments) if runs_ptx(gpu) or not is_all):
         try:
             cases.append(study(gpu, builder, given))
         except (UnsupportedError, MissingFactError, toolkit.ToolError) as error:
@@ -166,13 +173,12 @@ def run(arguments: argparse.Namespace) -> Report:
     left_out = [str(error) if name in str(error) else f"{name}: {error}" for name, error in lacking]
     analyses = [case.analysis for case in cases]
     failed = [failure for each in analyses for failure in analyze_checks.failures(each, arguments)]
-    if analyze_checks.are_asked(arguments) and "all" not in arguments.device:
+    if analyze_checks.are_asked(arguments) and not is_all:
         failed += [f"nothing was checked: {cause}" for cause in left_out]
     report = Report({"results": analyses, "unsupported": left_out, "failed_checks": failed}, failed_checks=failed)
-    sources = Sources(builder.name, builder.data, is_ptx=not builder.is_source)
     if len(cases) == 1:
-        analyze_view.describe(report, cases[0], sources, everything=arguments.all)
-        report.draw = functools.partial(analyze_plot.draw_one, analyses[0], sources)
+        analyze_view.describe(report, cases[0], builder.sources, everything=arguments.all)
+        report.draw = functools.partial(analyze_plot.draw_one, analyses[0], builder.sources)
     else:
         analyze_view.compare(report, cases, everything=arguments.all)
         report.draw = functools.partial(analyze_plot.draw_many, analyses)

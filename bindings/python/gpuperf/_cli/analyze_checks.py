@@ -8,7 +8,6 @@ from .. import _abi
 from .._analysis import Analysis
 from .._errors import ArgumentError
 from . import options, units
-from .analyze_source import place
 from .occupancy_view import short_name
 
 KINDS = ("any", "fault", "cost", "unknown")
@@ -72,7 +71,7 @@ def _causes(analysis: Analysis, arguments: argparse.Namespace) -> Iterator[str]:
     wanted = {*arguments.fail_on}
     for finding in analysis.findings:
         if finding.kind == "fault" or wanted & {"any", finding.kind, finding.code}:
-            yield f"{place(finding.file, finding.line)}: {finding.cause}"
+            yield f"{finding.file}:{finding.line}: {finding.cause}"
     yield from _over_limits(analysis, arguments.max)
     if (least := arguments.min_occupancy) is not None:
         if analysis.occupancy.occupancy < least:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from .._analysis import Analysis, SourceLine
 from . import units
-from .analyze_source import SPACES, Sources, cost_words, costs_by_space, place, times_ideal, weighty_lines
+from .analyze_source import SPACES, Sources, cost_words, costs_by_space, times_ideal, weighty_lines
 from .report import Report
 
 MOST_LINES = 30
@@ -29,7 +29,7 @@ def _cells(line: SourceLine | None, spaces: Iterable[str]) -> Cells:
 
 def _with_context(numbers: Sequence[int], others: Sequence[int]) -> list[int]:
     """Short gaps are filled, so that loops and barriers show. A short kernel is shown whole."""
-    if others and others[-1] - others[0] < MOST_LINES // 2:
+    if others[-1] - others[0] < MOST_LINES // 2:
         return list(range(others[0], others[-1] + 1))
     spans = (range(a, b) if b - a <= 3 else [a] for a, b in itertools.pairwise(numbers))
     return [*itertools.chain.from_iterable(spans), numbers[-1]]
@@ -40,7 +40,10 @@ def _listing(analysis: Analysis, sources: Sources, everything: bool) -> Iterable
     for file, group in itertools.groupby(chosen, lambda line: line.file):
         own, numbers = {line.line: line for line in analysis.lines if line.file == file}, [each.line for each in group]
         is_source = bool(sources.lines(file)) and not (sources.is_ptx and file == sources.name)
-        yield from ((file, n, own.get(n)) for n in (_with_context(numbers, list(own)) if is_source else numbers))
+        if is_source:
+            whole = sorted({each for number in numbers for each in sources.statement(file, number)})
+            numbers = _with_context(whole, sorted({*own, *whole}))
+        yield from ((file, number, own.get(number)) for number in numbers)
 
 
 def _margins(lines: Iterable[SourceLine | None], spaces: Sequence[str]) -> list[Cells]:
@@ -66,7 +69,7 @@ def annotate(report: Report, analysis: Analysis, sources: Sources, everything: b
         missing = "" if sources.lines(file) else " (not found)"
         report.say()
         report.say(spaces)
-        report.say([*units_row, ("  " + place(file), "bold"), (missing, "dim")])
+        report.say([*units_row, ("  " + file, "bold"), (missing, "dim")])
         for index, ((number, margin), text) in enumerate(zip(shown, texts, strict=True)):
             if index and number > shown[index - 1][0] + 1 and not missing:
                 report.say([(" " * (left - 2) + ":", "dim")])

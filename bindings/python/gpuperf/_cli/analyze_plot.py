@@ -9,7 +9,7 @@ from .._analysis import Analysis, SourceLine
 from .._errors import ArgumentError
 from . import units
 from .analyze_source import SPACES, Sources, cost_words, costs_by_space, times_ideal, weighty_lines
-from .analyze_view import headline, loss, occupancy_words, time_words
+from .analyze_view import fastest_first, headline, loss, main_parts, occupancy_words, time_words
 from .estimates import BOUNDS
 from .occupancy_view import short_name
 from .report import printable
@@ -20,13 +20,18 @@ if TYPE_CHECKING:
 
 MOST_LINES = 16
 MOST_FINDINGS = 3
-CODE_COLUMNS = 62
+CODE_COLUMNS = 64
+TEXT_COLUMNS = 130
 ROW_INCHES = 0.27
 NEEDED, WASTED, OPEN, MUTED = "#4c78a8", "#e45756", "#b8d4e3", "#b0b0b0"
 
 
 def _clipped(text: str, columns: int) -> str:
     return printable(text if len(text) <= columns else text[: columns - 3] + "...")
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, TEXT_COLUMNS, subsequent_indent=" " * 8, max_lines=2, placeholder=" ...")
 
 
 def _bare(axes: "Axes", rows: int, title: str) -> None:
@@ -57,7 +62,8 @@ def _draw_source(panel: "SubFigure", analysis: Analysis, lines: Sequence[SourceL
     files = dict.fromkeys(PureWindowsPath(line.file).name for line in lines)
     for row, line in enumerate(lines):
         label = f"{line.line:>4}" if len(files) == 1 else f"{PureWindowsPath(line.file).name[-16:]}:{line.line}"
-        text = _clipped(f"{label}  {' '.join(sources.text(line.file, line.line).split())}", CODE_COLUMNS)
+        words = (word for n in sources.statement(line.file, line.line) for word in sources.text(line.file, n).split())
+        text = _clipped(f"{label}  {' '.join(words)}", CODE_COLUMNS)
         weight = "bold" if (line.file, line.line) in marked else "normal"
         code.text(0, row, text, va="center", family="monospace", fontsize=9, weight=weight, clip_on=True)
     _bare(code, len(lines), _clipped(", ".join(files), CODE_COLUMNS))
@@ -66,7 +72,7 @@ def _draw_source(panel: "SubFigure", analysis: Analysis, lines: Sequence[SourceL
         _draw_costs(axes, lines, space)
 
 
-def _draw_time(panel: "SubFigure", analysis: Analysis, parts: Sequence[tuple[float, str]]) -> None:
+def _draw_time(panel: "SubFigure", analysis: Analysis, parts: Sequence[tuple[str, float]]) -> None:
     assert analysis.estimate
     axes, estimate = panel.subplots(), analysis.estimate
     total, deciding = estimate.seconds, BOUNDS[estimate.bound][1]
@@ -74,44 +80,46 @@ def _draw_time(panel: "SubFigure", analysis: Analysis, parts: Sequence[tuple[flo
     axes.barh([0, 0], [total, total - lost], color=[WASTED, NEEDED], height=0.62)
     fixed = f", or {units.seconds(total - lost)} with the first fix" * (lost > 0)
     axes.text(1.01 * total, 0, units.seconds(total) + fixed, va="center", fontsize=9)
-    for row, (seconds, name) in enumerate(parts, 1):
-        axes.barh(row, seconds, color="0.45" if name == deciding else MUTED, height=0.62)
+    for row, (name, seconds) in enumerate(parts, 1):
+        axes.barh(row, seconds, color="0.45" if name.lower() == deciding else MUTED, height=0.62)
         axes.text(seconds + 0.01 * total, row, units.seconds(seconds), va="center", fontsize=9)
-    axes.set_xlim(0, 1.45 * max(total, parts[0][0]))
+    axes.set_xlim(0, 1.45 * max(total, parts[0][1]))
     _bare(axes, len(parts) + 1, "time, and what each resource would take alone")
-    axes.set_yticks(range(len(parts) + 1), ["the kernel", *(name.replace("_", " ") for _, name in parts)])
+    axes.set_yticks(range(len(parts) + 1), ["the kernel", *(name for name, _ in parts)])
     axes.tick_params(length=0)
     axes.grid(visible=False)
 
 
 def _finding_lines(analysis: Analysis) -> list[tuple[str, str]]:
+    """Only the first has its fix."""
     texts = []
-    for each in analysis.findings[:MOST_FINDINGS]:
+    for index, each in enumerate(analysis.findings[:MOST_FINDINGS]):
         lost = loss(each, analysis)
-        cause = f"{PureWindowsPath(each.file).name}:{each.line}: {each.cause}" + (lost and f", which loses {lost}")
-        texts += [(line, NEEDED if each.kind == "unknown" else WASTED) for line in textwrap.wrap(cause, 125)[:2]]
-        texts += [(_clipped(f"    fix: {fix}", 130), "0.2") for fix in each.fixes[:1]]
+        cause = f"{PureWindowsPath(each.file).name}:{each.line}" + (lost and f" loses {lost}") + f": {each.cause}"
+        texts += [(line, NEEDED if each.kind == "unknown" else WASTED) for line in _wrapped(cause)]
+        texts += [(line, "0.2") for fix in each.fixes[:1] if index == 0 for line in _wrapped(f"    fix: {fix}")]
     return texts or [("No findings.", "0.2")]
 
 
 def draw_one(analysis: Analysis, sources: Sources, figure: "Figure") -> None:
     from matplotlib.patches import Patch
 
-    lines, texts, estimate = weighty_lines(analysis, MOST_LINES), _finding_lines(analysis), analysis.estimate
-    parts = sorted(((s, name) for name, s in estimate.parts.items() if s > 0), reverse=True)[:4] if estimate else []
-    rows = [len(texts) + 1.6, bool(lines) and len(lines) + 2.4, bool(parts) and len(parts) + 2.6]
+    lines = [line for line in weighty_lines(analysis, MOST_LINES) if costs_by_space(line)]
+    texts, parts = _finding_lines(analysis), main_parts(analysis)
+    rows = [len(texts) + 1.6, bool(lines) and len(lines) + 2.8, bool(parts) and len(parts) + 2.4]
+    figure.set_layout_engine("constrained", w_pad=0.14, h_pad=0.06)
     figure.set_size_inches(10, ROW_INCHES * sum(rows) + 0.1)
     panels = iter(figure.subfigures(sum(map(bool, rows)), height_ratios=list(filter(None, rows)), squeeze=False).flat)
     top = next(panels)
-    top.text(0.008, 1 - 0.7 / rows[0], printable(headline(analysis)), va="center", fontsize=13, weight="bold")
+    top.text(0.014, 1 - 0.7 / rows[0], printable(headline(analysis)), va="center", fontsize=13, weight="bold")
     for row, (text, colour) in enumerate(texts):
-        top.text(0.008, 1 - (row + 1.8) / rows[0], printable(text), va="center", color=colour)
+        top.text(0.014, 1 - (row + 1.8) / rows[0], printable(text), va="center", color=colour)
     if lines:
         _draw_source(panel := next(panels), analysis, lines, sources)
-        keys = {"needed": NEEDED, "wasted": WASTED} | {"data decides": OPEN}
+        keys = {"needed": NEEDED, "wasted": WASTED, "data decides": OPEN}
         shown = list(keys.items())[: 2 + (analysis.counters != analysis.worst_counters)]
         handles = [Patch(color=colour, label=label) for label, colour in shown]
-        panel.legend(handles=handles, loc="outside lower right", ncols=3, fontsize=9, borderpad=0)
+        panel.legend(handles=handles, loc="outside lower right", ncols=3, fontsize=9, borderpad=0.2, borderaxespad=0.5)
     if parts:
         _draw_time(next(panels), analysis, parts)
 
@@ -119,8 +127,9 @@ def draw_one(analysis: Analysis, sources: Sources, figure: "Figure") -> None:
 def draw_many(analyses: Sequence[Analysis], figure: "Figure") -> None:
     if not any(each.estimate for each in analyses):
         raise ArgumentError(f"--plot: there is no time to draw: {analyses[0].no_estimate_cause}")
-    ordered = sorted(analyses, key=lambda each: each.estimate.seconds if each.estimate else float("inf"))
+    ordered = fastest_first(analyses)
     longest = max(each.estimate.seconds for each in ordered if each.estimate)
+    figure.set_layout_engine("constrained", w_pad=0.14, h_pad=0.08)
     figure.set_size_inches(10, 1.3 + 0.3 * len(ordered))
     axes = figure.subplots()
     for row, each in enumerate(ordered):
@@ -131,7 +140,7 @@ def draw_many(analyses: Sequence[Analysis], figure: "Figure") -> None:
         facts = f", {each.estimate.bound} bound, {occupancy_words(each)} occupancy" if each.estimate else ""
         axes.text(total + 0.01 * longest, row, time_words(each) + facts, va="center", fontsize=9)
     axes.set_yticks(range(len(ordered)), [printable(each.device) for each in ordered])
-    axes.set(xlim=(0, 1.7 * longest), ylim=(len(ordered) - 0.4, -0.6))
+    axes.set(xlim=(0, 1.55 * longest), ylim=(len(ordered) - 0.4, -0.6))
     axes.set_title(printable(short_name(ordered[0].kernel)), loc="left", weight="bold")
     axes.xaxis.set_major_formatter(lambda value, _: units.seconds(value))
     axes.grid(axis="y", visible=False)

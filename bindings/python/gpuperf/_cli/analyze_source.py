@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import math
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
@@ -14,6 +13,7 @@ from .._tables import decode
 from . import units
 
 LARGEST_SOURCE_BYTES = 32 << 20
+MOST_CONTINUED_LINES = 4
 #: For each space: the unit of its cost.
 SPACES = {"global": "sectors", "shared": "wavefronts", "local": "sectors", "constant": "passes"}
 
@@ -75,31 +75,42 @@ def weighty_lines(analysis: Analysis, most: int | None) -> list[SourceLine]:
     return [analysis.lines[index] for index in sorted(sorted(weights, key=weights.__getitem__)[:most])]
 
 
-def place(file: str, line: int | None = None) -> str:
-    """From the current folder where it lies below it, so that a terminal or an editor can open it."""
-    with contextlib.suppress(ValueError, OSError):
-        file = str(Path(file).relative_to(Path.cwd()))
-    return file if line is None else f"{file}:{line}"
-
-
 class Sources:
     """Files as the PTX names them. It may have been built elsewhere, so they are also looked for beside it."""
 
     def __init__(self, name: str, data: bytes, *, is_ptx: bool) -> None:
         self.name, self.data, self.is_ptx = name, data, is_ptx
-        self.lines = functools.cache(self._read)
+        self.find, self.lines = functools.cache(self._find), functools.cache(self._read)
 
-    def path(self, file: str) -> Path | None:
+    def _find(self, file: str) -> str:
+        """From the current folder where it lies below that, so that a terminal or an editor can open it."""
+        if file == self.name:
+            return file
         folder = Path(self.name).parent
-        tried = [folder / file, Path(file), folder / PureWindowsPath(file).name] if self.is_ptx else [Path(file)]
-        return next((path for path in tried if os.path.isfile(path)), None)  # noqa: PTH113 (never raises)
+        for path in [folder / file, Path(file), folder / PureWindowsPath(file).name] if self.is_ptx else [Path(file)]:
+            with contextlib.suppress(OSError, ValueError):
+                if path.is_file():
+                    whole, here = path.resolve(), Path.cwd()
+                    return str(whole.relative_to(here) if whole.is_relative_to(here) else whole)
+        return file
 
     def _read(self, file: str) -> list[str]:
         data = self.data if file == self.name else b""
-        if not data and (path := self.path(file)):
-            with contextlib.suppress(OSError), path.open("rb") as stream:
-                data = stream.read(LARGEST_SOURCE_BYTES)
+        with contextlib.suppress(OSError, ValueError):
+            if not data and Path(file).is_file():
+                with Path(file).open("rb") as stream:
+                    data = stream.read(LARGEST_SOURCE_BYTES)
         return re.split(r"\r\n?|\n", decode(data)) if data else []
 
     def text(self, file: str, line: int) -> str:
         return "".join(self.lines(file)[line - 1 : line]).expandtabs(4).rstrip()
+
+    def statement(self, file: str, line: int) -> range:
+        """With the lines before it that it continues: nvcc charges inline assembly to its last line."""
+        first = line
+        while first > max(1, line - MOST_CONTINUED_LINES) and (
+            self.text(file, first).lstrip().startswith((":", '"'))
+            or self.text(file, first - 1).endswith((",", "(", "="))
+        ):
+            first -= 1
+        return range(first, line + 1)

@@ -1,28 +1,43 @@
 """An analysis in words and tables: findings, the annotated source, totals; or several devices side by side."""
 
 import dataclasses
+import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from .._analysis import Analysis, Finding
+from .._estimates import Estimate
 from . import estimates, units
 from .analyze_listing import STYLES, annotate
-from .analyze_source import SPACES, Sources, accesses, cost_of, cost_words, costs_by_space, place, short, times_ideal
+from .analyze_source import SPACES, Sources, accesses, cost_of, cost_words, costs_by_space, short, times_ideal
 from .occupancy_view import limiters, short_name
 from .report import Report, Styled
 
 MOST_FINDINGS = 8
 MOST_COLUMNS = 5
+BASES = ("inherited", "borrowed", "extrapolated")
+PART_NAMES = {"dram": "DRAM", "l2": "L2", "extra_pass": "extra pass"}
 
 
 @dataclasses.dataclass(frozen=True)
 class Case:
     analysis: Analysis
     origin: str  #: of the registers, or why there are none
+    arch: str
+
+    @property
+    def runs_as_it_is(self) -> bool:
+        """PTX runs on its target and later ones, unless that ends in "a"."""
+        stated, own = re.match(r"sm_(\d+)(a?)", self.analysis.target), int(self.arch[3:])
+        return not stated or own == int(stated[1]) or (own > int(stated[1]) and not stated[2])
 
 
 def caveats_of(analyses: Sequence[Analysis]) -> list[str]:
-    words = [word for each in analyses for word in (*each.caveats, *(each.estimate.caveats if each.estimate else ()))]
-    return [word for word in words if len(analyses) == 1 or word not in ("inherited", "borrowed")]
+    """A table of several devices says where their constants come from."""
+    words = [
+        word for each in analyses for part in (each, each.occupancy, each.estimate) if part for word in part.caveats
+    ]
+    return [word for word in words if len(analyses) == 1 or word not in BASES]
 
 
 def occupancy_words(analysis: Analysis) -> str:
@@ -45,25 +60,28 @@ def headline(analysis: Analysis) -> str:
 def loss(finding: Finding, analysis: Analysis) -> str:
     if not (finding.seconds_lost and analysis.estimate):
         return ""
-    return f"{units.seconds(finding.seconds_lost)} ({100 * finding.seconds_lost / analysis.estimate.seconds:.0f}%)"
+    share = finding.seconds_lost / analysis.estimate.seconds
+    return f"{units.seconds(finding.seconds_lost)} ({f'{share:.0%}' if share >= 0.01 else 'under 1%'})"
 
 
 def _against_ideal(finding: Finding) -> str:
     if finding.counter is None or finding.cost is None or finding.ideal is None:
         return ""
-    unit = finding.counter.rpartition("_")[2].replace("flops", "FLOPs")
+    unit = finding.counter.replace("_", " ").replace("flops", "FLOPs").replace("ptx", "PTX")
     if finding.kind == "unknown":
         return f"{units.span(finding.ideal, finding.cost)} {unit}"
     return f"{finding.cost:,} {unit}" + f" where {finding.ideal:,} would do" * bool(finding.ideal)
 
 
-def _say_finding(report: Report, finding: Finding, details: Iterable[str]) -> None:
+def _say_finding(report: Report, finding: Finding, details: Iterable[str], before: Iterable[Finding]) -> None:
     report.say()
-    report.say([(place(finding.file, finding.line) + ": ", "bold"), (str(finding.cause), STYLES[finding.kind])])
+    report.say([(f"{finding.file}:{finding.line}: ", "bold"), (str(finding.cause), STYLES[finding.kind])])
     if text := "; ".join(filter(None, details)):
         report.say("  " + text)
-    for index, fix in enumerate(finding.fixes):
-        report.say([("  or:  " if index else "  fix: ", "green"), (str(fix), "")])
+    same = next((each for each in before if each.fixes == finding.fixes and each.fixes), None)
+    fixes = [f"as for line {same.line} above"] if same else map(str, finding.fixes)
+    if finding.fixes:
+        report.table(["", ""], ([[("or" if index else "fix", "green")], fix] for index, fix in enumerate(fixes)), "<")
 
 
 def _say_rest(report: Report, count: int) -> None:
@@ -73,12 +91,10 @@ def _say_rest(report: Report, count: int) -> None:
 
 
 def _say_findings(report: Report, analysis: Analysis, most: int | None) -> None:
-    for finding in analysis.findings[:most]:
+    for index, finding in enumerate(analysis.findings[:most]):
         lost = loss(finding, analysis)
-        is_hidden = finding.kind == "cost" and finding.seconds_lost == 0
-        _say_finding(
-            report, finding, [lost and f"loses {lost}", _against_ideal(finding), "hidden behind other work" * is_hidden]
-        )
+        time = f"loses {lost}" if lost else "hidden behind other work" * (finding.seconds_lost == 0)
+        _say_finding(report, finding, [time, _against_ideal(finding)], analysis.findings[:index])
     _say_rest(report, len(analysis.findings) - len(analysis.findings[:most]))
     if not analysis.findings:
         report.say([("No findings.", "green")])
@@ -90,8 +106,8 @@ def _say_traffic(report: Report, analysis: Analysis) -> None:
         for kind in accesses(analysis.counters, space):
             if (cost := cost_of(analysis, [kind])).worst:
                 requests = units.span(cost.requests, analysis.worst_counters[kind + "_requests"])
-                each = units.digits(cost.best / cost.requests) if cost.requests and cost.best == cost.worst else ""
-                ideal = units.digits(cost.ideal / cost.requests) if cost.requests else ""
+                is_known = cost.requests and cost.best == cost.worst
+                each, ideal = (units.digits(n / cost.requests) if is_known else "" for n in (cost.best, cost.ideal))
                 style = "yellow" if times_ideal(cost) else ""
                 spent = units.span(cost.best, cost.worst)
                 rows.append([kind.replace("_", " "), requests, spent, unit, [(each, style)], ideal])
@@ -128,7 +144,7 @@ def _work_words(analysis: Analysis) -> str:
                 for key in done
                 if key.startswith("bulk_")
             ),
-            _amount(analysis, "ptx_instructions", short) + " PTX instructions of warps",
+            _amount(analysis, "ptx_instructions", short) + " warp instructions of PTX",
         ]
     )
 
@@ -136,7 +152,8 @@ def _work_words(analysis: Analysis) -> str:
 def _occupancy_lines(case: Case) -> list[str]:
     analysis = case.analysis
     answer, kernel = analysis.occupancy, analysis.kernel
-    shared = f"{units.size(kernel.static_shared + analysis.dynamic_shared)} of shared memory a block"
+    shared_bytes = kernel.static_shared + analysis.dynamic_shared
+    shared = f"{units.size(shared_bytes)} of shared memory a block" if shared_bytes else "no shared memory"
     registers = f"{kernel.registers} registers a thread ({case.origin})"
     if not analysis.has_registers:
         registers = f"registers are not known ({case.origin})"
@@ -144,15 +161,20 @@ def _occupancy_lines(case: Case) -> list[str]:
     return [f"{occupancy_words(analysis)}: {blocks}, limited by {limiters(answer.limiters)}", f"{shared}; {registers}"]
 
 
+def _interval(estimate: Estimate) -> str:
+    return units.span(estimate.low, estimate.high, units.seconds)
+
+
+def main_parts(analysis: Analysis) -> list[tuple[str, float]]:
+    parts = sorted(analysis.estimate.parts.items(), key=lambda part: -part[1]) if analysis.estimate else []
+    return [(PART_NAMES.get(name, name), seconds) for name, seconds in parts[:4] if seconds > 0]
+
+
 def _time_lines(analysis: Analysis) -> list[str]:
     if not (estimate := analysis.estimate):
         return [f"none: {analysis.no_estimate_cause}"]
-    parts = sorted(((seconds, name) for name, seconds in estimate.parts.items() if seconds > 0), reverse=True)
-    alone = ", ".join(f"{name.replace('_', ' ')} {units.seconds(seconds)}" for seconds, name in parts[:4])
-    return [
-        f"{units.seconds(estimate.seconds)}; nine times in ten from {estimates.interval(estimate)}",
-        f"alone: {alone}",
-    ]
+    alone = ", ".join(f"{name} {units.seconds(seconds)}" for name, seconds in main_parts(analysis))
+    return [f"{units.seconds(estimate.seconds)}; nine times in ten {_interval(estimate)}", f"each alone: {alone}"]
 
 
 def sample_words(analysis: Analysis) -> str:
@@ -178,10 +200,17 @@ def _say_totals(report: Report, case: Case) -> None:
     report.table(["", ""], rows, "<")
 
 
+def _say_targets(report: Report, cases: Sequence[Case]) -> None:
+    if others := sorted({case.arch for case in cases if not case.runs_as_it_is}):
+        target = cases[0].analysis.target
+        report.say([(f"This PTX is for {target}. On {units.listed(others)} it needs compiling again.", "yellow")])
+
+
 def describe(report: Report, case: Case, sources: Sources, *, everything: bool) -> None:
     analysis = case.analysis
     is_sound = not analysis.is_partial and all(finding.kind != "fault" for finding in analysis.findings)
     report.answer(headline(analysis), good=is_sound)
+    _say_targets(report, [case])
     _say_findings(report, analysis, None if everything else MOST_FINDINGS)
     if analysis.blocks_run:
         annotate(report, analysis, sources, everything)
@@ -196,7 +225,7 @@ def time_words(analysis: Analysis) -> str:
 
 
 def _facts(analysis: Analysis) -> dict[str, str]:
-    """The first five are those of a table of many devices."""
+    """The first six are those of a table of many devices."""
     estimate = analysis.estimate
     return {
         "time": time_words(analysis),
@@ -204,7 +233,8 @@ def _facts(analysis: Analysis) -> dict[str, str]:
         "occupancy": occupancy_words(analysis),
         "limited by": limiters(analysis.occupancy.limiters),
         "registers": str(analysis.kernel.registers) if analysis.has_registers else "not known",
-        "nine in ten": estimates.interval(estimate) if estimate else "-",
+        "constants": (", ".join(word for word in estimate.caveats if word in BASES) or "fitted") if estimate else "-",
+        "nine in ten": _interval(estimate) if estimate else "-",
         **{f"{space} {SPACES[space]}": cost_words(cost) for space, cost in costs_by_space(analysis).items()},
         "DRAM read": _amount(analysis, "dram_read_bytes", units.size),
         "DRAM written": _amount(analysis, "dram_write_bytes", units.size),
@@ -227,27 +257,36 @@ def _share_lost(found: Iterable[tuple[Analysis, Finding]]) -> float:
     return sum((each.seconds_lost or 0) / analysis.estimate.seconds for analysis, each in found if analysis.estimate)
 
 
-def compare(report: Report, cases: Sequence[Case], *, everything: bool) -> None:
-    analyses = [case.analysis for case in cases]
-    timed = sorted((each.estimate.seconds, each.device) for each in analyses if each.estimate)
-    fastest = f": fastest on {timed[0][1]}, {units.seconds(timed[0][0])}" if timed else ""
-    report.answer(f"{short_name(analyses[0].kernel)} on {len(analyses)} devices{fastest}")
+def fastest_first(analyses: Iterable[Analysis]) -> list[Analysis]:
+    return sorted(analyses, key=lambda each: each.estimate.seconds if each.estimate else math.inf)
+
+
+def _say_common_findings(report: Report, analyses: Sequence[Analysis], most: int | None) -> None:
     groups: dict[tuple[str, int, str, str | None], list[tuple[Analysis, Finding]]] = {}
     for analysis in analyses:
         for each in analysis.findings:
             groups.setdefault((each.file, each.line, str(each.cause), each.counter), []).append((analysis, each))
     ordered = sorted(groups.values(), key=lambda found: (list(STYLES).index(found[0][1].kind), -_share_lost(found)))
-    for found in (shown := ordered if everything else ordered[:MOST_FINDINGS]):
-        _say_finding(report, found[0][1], _losses(found, len(analyses)))
-    _say_rest(report, len(ordered) - len(shown))
+    for index, found in enumerate(ordered[:most]):
+        _say_finding(report, found[0][1], _losses(found, len(analyses)), (each[0][1] for each in ordered[:index]))
+    _say_rest(report, len(ordered) - len(ordered[:most]))
+
+
+def compare(report: Report, cases: Sequence[Case], *, everything: bool) -> None:
+    analyses = [case.analysis for case in cases]
+    first = fastest_first(analyses)[0]
+    fastest = f": fastest on {first.device}, {time_words(first)}" if first.estimate else ""
+    report.answer(f"{short_name(first.kernel)} on {len(analyses)} devices{fastest}")
+    _say_targets(report, cases)
+    _say_common_findings(report, analyses, None if everything else MOST_FINDINGS)
     report.say()
     facts = [_facts(each) for each in analyses]
     titles = max((list(own) for own in facts), key=len)
     if len(analyses) <= MOST_COLUMNS:
-        rows = ([[(title, "dim")], *(own.get(title, "0") for own in facts)] for title in titles)
-        report.table(["", *(each.device for each in analyses)], rows)  # type: ignore[arg-type]
+        rows: list[list[Styled]] = [[[(title, "dim")], *(own.get(title, "0") for own in facts)] for title in titles]
+        report.table(["", *(each.device for each in analyses)], rows)
     else:
-        pairs = zip(analyses, facts, strict=True)
-        report.table(["", *titles[:5]], ([each.device, *list(own.values())[:5]] for each, own in pairs), "<><><>")
+        rows = [[each.device, *list(_facts(each).values())[:6]] for each in fastest_first(analyses)]
+        report.table(["", *titles[:6]], rows, "<><><><")
     report.say()
     report.say([("Name one device (-d) to see the source.", "dim")])

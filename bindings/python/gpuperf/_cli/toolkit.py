@@ -15,6 +15,7 @@ from pathlib import Path
 
 from .._errors import ArgumentError, Error, FileError
 from .._kernel import Kernel, parse_kernels
+from .._tables import decode
 
 MOST_MESSAGE_LINES = 20
 
@@ -24,7 +25,9 @@ class ToolError(Error):
 
     def __init__(self, message: str, output: str) -> None:
         super().__init__(message)
-        lines = [line for line in output.expandtabs(4).splitlines() if line.strip() and "ptxas info" not in line]
+        lines = [
+            line for line in output.expandtabs(4).splitlines() if line.strip() and not re.match(r"(ptxas )?info", line)
+        ]
         first = next((index for index, line in enumerate(lines) if re.search(r"\b(error|fatal)\b", line)), 0)
         self.excerpt = tuple(line[:300] for line in lines[first : first + MOST_MESSAGE_LINES])
 
@@ -100,16 +103,22 @@ def compile_source(
 
 
 def assemble(ptxas: str, ptx: bytes, symbol: str, arch: str) -> list[Kernel]:
-    """What ptxas makes of one kernel."""
+    """What ptxas makes of one kernel for `arch`, or where it cannot, for the target that the PTX states."""
     with tempfile.TemporaryDirectory(prefix="gpuperf") as scratch:
         copy = Path(scratch, "kernel.ptx")
-        command = (ptxas, "-v", f"-arch={arch}", f"--entry={symbol}", "-o", copy.with_suffix(".cubin"), copy)
-        copy.write_bytes(ptx)
-        is_done, output = _run(*command)
-        # Triton states the version of its own ptxas, whatever instructions the kernel uses.
-        if not is_done and (newest := re.search(r"Unsupported \.version .* current version is '([\d.]+)'", output)):
-            copy.write_bytes(re.sub(rb"(?m)^\s*?\.version\s+[\d.]+", b".version " + newest[1].encode(), ptx, count=1))
-            is_done, output = _run(*command)
-        if not is_done:
-            raise ToolError(f"ptxas cannot assemble it for {arch}", output.replace(f"{copy}, ", ""))
-        return parse_kernels(output, source="ptxas")
+
+        def attempt(text: str, target: str) -> tuple[bool, str]:
+            copy.write_bytes(text.encode("ascii", errors="replace"))
+            return _run(ptxas, "-v", f"-arch={target}", f"--entry={symbol}", "-o", copy.with_suffix(".cubin"), copy)
+
+        text = re.sub(r"\r\n?", "\n", decode(ptx))
+        stated = re.search(r"^[ \t]*\.target\s+(sm_\w+)", text, re.MULTILINE)
+        for target in dict.fromkeys([arch, stated[1] if stated else arch]):
+            is_done, output = attempt(text, target)
+            # Triton states the version of its own ptxas, whatever instructions the kernel uses.
+            if newest := re.search(r"Unsupported \.version .* current version is '([\d.]+)'", output):
+                text = re.sub(r"^[ \t]*\.version\s+[\d.]+", f".version {newest[1]}", text, count=1, flags=re.MULTILINE)
+                is_done, output = attempt(text, target)
+            if is_done:
+                return parse_kernels(output, source="ptxas")
+        raise ToolError("ptxas refuses it", re.sub(rf"ptxas ({re.escape(str(copy))}, )?| +(?= :)", "", output))
