@@ -139,7 +139,10 @@ GPUPERF_API gpuperf_status gpuperf_deployment_advise(const gpuperf_deployment *d
 GPUPERF_API gpuperf_status gpuperf_deployment_fewest_gpus(const gpuperf_deployment *deployment, uint32_t sequences,
                                                           gpuperf_deployment_config *config, gpuperf_error *error);
 
-/** The pool of one of its `dp` groups, for gpuperf_kv_pool_create(). `groups` lives as long as the deployment. */
+/**
+ * The pool of one of its `dp` groups, for gpuperf_kv_pool_create(). `groups` lives as long as the deployment, and
+ * `seed` is left for the caller to set.
+ */
 GPUPERF_API gpuperf_status gpuperf_deployment_pool(const gpuperf_deployment *deployment, gpuperf_kv_pool_config *config,
                                                    gpuperf_error *error);
 

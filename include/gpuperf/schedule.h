@@ -60,7 +60,7 @@ typedef struct gpuperf_queue {
 /** Defaults. */
 #define GPUPERF_QUEUE_INIT GPUPERF_INIT(gpuperf_queue)
 
-/** What to run next. */
+/** What to run next. A step that preempts admits nobody, and schedules no token for those that it preempts. */
 typedef struct gpuperf_admission {
     uint32_t size;             /**< sizeof this struct. */
     uint32_t admitted;         /**< Of those that wait, from the first. */

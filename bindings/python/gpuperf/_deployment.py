@@ -17,6 +17,7 @@ from ._results import Advice, ask_advice, choice, flag_words, word
 from ._schedule import Admission, BatchChoice, Corrector, Lengths, StepEstimate
 from ._trace import TraceLike, trace_struct
 
+_C_NAMES = {"network_bandwidth": "network_bytes_per_second", "network_latency": "network_latency_seconds"}
 _SPELLINGS = {"tensorrt-llm": "trtllm", "tensorrt_llm": "trtllm", "trt-llm": "trtllm"}
 
 
@@ -45,7 +46,8 @@ def _config_of(settings: dict[str, Any]) -> _abi.DeploymentConfig:
         "weight_format": format_id(settings["weight_format"]),
         "kv_format": format_id(None if settings["kv_format"] == "auto" else settings["kv_format"]),
     }
-    return struct(_abi.DeploymentConfig, **settings | coded)
+    fields = {_C_NAMES.get(name, name): value for name, value in (settings | coded).items()}
+    return struct(_abi.DeploymentConfig, **fields)
 
 
 class Deployment:
@@ -78,8 +80,8 @@ class Deployment:
         prefix_cache: bool | None = None,
         gather_cost: float = 0,
         gpus_per_node: int | None = None,
-        network_bytes_per_second: float | None = None,
-        network_latency_seconds: float | None = None,
+        network_bandwidth: float | None = None,
+        network_latency: float | None = None,
     ) -> None:
         self._given = {name: value for name, value in locals().items() if name not in ("self", "gpu", "model")}
         self.device: Device = device(gpu)
@@ -109,8 +111,8 @@ class Deployment:
         self.prefix_cache: bool = config.prefix_cache == _abi.Switch.ON
         self.gather_cost: float = config.gather_cost
         self.gpus_per_node: int = config.gpus_per_node
-        self.network_bytes_per_second: float = config.network_bytes_per_second
-        self.network_latency_seconds: float = config.network_latency_seconds
+        self.network_bandwidth: float = config.network_bytes_per_second
+        self.network_latency: float = config.network_latency_seconds
 
     def _take_memory(self, plan: _abi.MemoryPlan) -> None:
         self.fits: bool = bool(plan.fits)  #: a sequence of the full context, without which engines do not start
@@ -175,7 +177,7 @@ class Deployment:
         new_tokens = integer(new_tokens, "new_tokens", range(1, 2**32))
         return _schedule.choose_batch(self._handle, new_tokens, past_tokens, seconds, corrector)
 
-    def admit(
+    def next_step(
         self,
         running: Iterable[int | tuple[int, int]],
         waiting: Iterable[int | tuple[int, int]],

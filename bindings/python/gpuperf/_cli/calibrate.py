@@ -12,13 +12,13 @@ and needs a time with its unit: time_us, "Time (ms)".
 import argparse
 import functools
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._calibration import Calibration, calibrate
 from .._errors import ArgumentError, FileError
 from . import estimates, options, units
+from .progress import progress_bar
 from .report import Report
 
 if TYPE_CHECKING:
@@ -60,20 +60,11 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Report:
-    from rich.console import Console
-    from rich.progress import Progress
-
     if arguments.output.suffix.lower() not in (".yaml", ".yml") or not arguments.output.parent.is_dir():
         raise ArgumentError(f"-o {arguments.output}: the name must end in .yaml, and its folder must exist")
     gpu, settings = options.open_device(arguments), estimates.pick(arguments, "id launch_mode cache")
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Fitting", total=None)
-        done = calibrate(
-            gpu,
-            arguments.tables,
-            progress=lambda steps, total: bar.update(task, completed=steps, total=total),
-            **settings,
-        )
+    with progress_bar("Fitting") as progress:
+        done = calibrate(gpu, arguments.tables, progress=progress, **settings)
     write_whole(arguments.output, done.text)
     report = Report(
         {"device": done.device.id, "output": str(arguments.output), "errors": done.errors},

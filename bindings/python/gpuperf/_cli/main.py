@@ -22,6 +22,8 @@ from . import (
     kv,
     occupancy,
     peaks,
+    plan,
+    replay,
     roofline,
     transfer,
 )
@@ -43,6 +45,8 @@ VERBS = (
     transfer,
     calibrate,
     kv,
+    plan,
+    replay,
 )
 BAD_INPUT = 2
 

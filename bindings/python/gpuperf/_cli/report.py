@@ -61,7 +61,9 @@ def printable(text: str) -> str:
 def plain(value: Any) -> Any:
     """For JSON, which has no infinity: a limit that does not apply becomes null."""
     if dataclasses.is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        return {
+            field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value) if field.name[0] != "_"
+        }
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -1,0 +1,72 @@
+"""A replay against the clock of its own trace, and how its time and memory grow. Each run is a process of its own."""
+
+import json
+import random
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import gpuperf as gp
+
+ROOT = Path(__file__).resolve().parent.parent
+AZURE = ROOT.parent / "shared/data/traces/azure_2023_conv.csv"
+ROUNDS = 5
+
+
+def made_up(count: int) -> gp.Trace:
+    """The same thousand requests over and over, so that ten times as many are ten times the work."""
+    draw = random.Random(1)
+    lengths = [(draw.randint(100, 2000), draw.randint(10, 400)) for _ in range(1000)]
+    return gp.Trace(
+        arrivals=(index / 10 for index in range(count)),
+        prompt_tokens=(lengths[index % 1000][0] for index in range(count)),
+        output_tokens=(lengths[index % 1000][1] for index in range(count)),
+    )
+
+
+def measure(requests: int, blocks: int) -> None:
+    """0 requests is the Azure trace, and 0 blocks as many as fit."""
+    served = gp.Deployment("h100-sxm", ROOT / "examples/llama-8b.json", kv_blocks=blocks or None, max_context=16384)
+    trace = made_up(requests) if requests else gp.Trace.load(AZURE)
+    seconds = []
+    for _ in range(ROUNDS):
+        start = time.process_time()
+        simulated = served.replay(trace).seconds
+        seconds.append(time.process_time() - start)
+    print(json.dumps([min(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6, simulated]))
+
+
+def run(requests: int, blocks: int) -> list[float]:
+    command = [sys.executable, __file__, "--measure", str(requests), str(blocks)]
+    return list(json.loads(subprocess.run(command, capture_output=True, check=True).stdout))
+
+
+def report(label: str, value: float, unit: str, target: float, is_met: bool) -> bool:
+    print(f"{label:46} {value:10.2f} {unit:42} target {target:<4g} {'ok' if is_met else 'MISSED'}")
+    return is_met
+
+
+def main() -> int:
+    met = []
+    if AZURE.exists():
+        seconds, megabytes, simulated = run(0, 0)
+        speed = simulated / seconds
+        met.append(report("replay of the Azure conversation trace", speed, "times real time", 1e4, speed >= 1e4))
+        met.append(report("  its whole Python process", megabytes, "MB", 100, megabytes < 100))
+    else:
+        print("Skipped the Azure trace: it is not in ../shared.")
+    small = run(5000, 20_000)
+    for label, large in ("requests", run(50_000, 20_000)), ("blocks", run(5000, 200_000)):
+        for index, unit in enumerate(("times the time", "times the memory")):
+            ratio = large[index] / small[index]
+            met.append(report(f"replay of ten times the {label}", ratio, unit, 10, ratio <= 10))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--measure"]:
+        measure(int(sys.argv[2]), int(sys.argv[3]))
+    else:
+        sys.exit(main())

@@ -1,0 +1,196 @@
+"""What a model needs on each device, how fast it serves there, and the engine's flags to use.
+
+examples:
+  gpuperf plan examples/llama-8b.json -d h100,l40s,rtx-4090 --max-context 8k --tpot 30ms
+  gpuperf plan examples/llama-8b.json -d b200 --engine sglang --kv-format fp8 --prompt 4k --plot plan.png
+"""
+
+import argparse
+import bisect
+import dataclasses
+import functools
+import shlex
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from .._deployment import Deployment
+from .._errors import ArgumentError
+from .._model import Model
+from .._trace import Trace
+from . import options, serving, units
+from .engine_flags import Launch, launch_of
+from .report import Report, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DRAWS = True
+WAVES = 4  # of requests through a full batch, so that the first and the last count for little
+LIMITS = {"memory": "memory", "time": "--tpot", "sequences": "--max-sequences", "tokens": "--token-budget"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Point:
+    """An engine that is kept busy with `batch` requests, whose prompts take their share of the steps."""
+
+    batch: int
+    tpot_seconds: float
+    output_tokens_per_second: float
+
+
+@dataclasses.dataclass(frozen=True)
+class Speed:
+    limit: str
+    chosen: Point | None  #: None if even one request does not meet the target, or fit
+    lone_ttft_seconds: float
+    curve: list[Point]
+    caveats: tuple[str, ...]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a config.json, a model's folder, or a name on the Hub")
+    parser.add_argument("--prompt", type=options.count, metavar="N", help="tokens of a usual prompt; default: 1024")
+    parser.add_argument("--output", type=options.count, metavar="N", help="tokens of a usual answer; default: 256")
+    parser.add_argument("--tpot", type=serving.duration, metavar="TIME", help="the most for each output token")
+    parser.add_argument(
+        "--sequences", type=options.count, default=1, metavar="N", help="of the full context, that the GPUs must hold"
+    )
+    serving.add_arguments(parser)
+
+
+def _lengths(arguments: argparse.Namespace, context: int) -> tuple[int, int]:
+    output = min(256, context // 4) if arguments.output is None else arguments.output
+    prompt = min(1024, context - output) if arguments.prompt is None else arguments.prompt
+    if prompt < 1 or output < 2 or prompt + output > context:
+        raise ArgumentError(
+            f"--prompt must be 1 or more, --output 2 or more, and both together within the context of {context:,}"
+        )
+    return prompt, output
+
+
+def _capped(served: Deployment, batch: int) -> Deployment:
+    return served.replace(max_sequences=-(-batch // served.dp))
+
+
+def _point(served: Deployment, prompt: int, output: int, batch: int) -> Point:
+    count = WAVES * batch
+    done = _capped(served, batch).replay(Trace(prompt_tokens=[prompt] * count, output_tokens=[output] * count))
+    return Point(batch, done.tpot.mean, done.output_tokens_per_second)
+
+
+def _speed(served: Deployment, prompt: int, output: int, target: float | None) -> Speed:
+    point = functools.cache(functools.partial(_point, served, prompt, output))
+    most = served.best_batch(past_tokens=prompt + output - 1)
+    batches = range(served.dp, most.batch + 1, served.dp)
+    chosen, limit = batches[-1:], most.limit
+    if target and chosen and point(chosen[0]).tpot_seconds > target:
+        chosen, limit = batches[: bisect.bisect(batches, target, key=lambda n: point(n).tpot_seconds)][-1:], "time"
+    doublings = [served.dp << i for i in range(len(batches).bit_length())]
+    first = served.replay(Trace(prompt_tokens=[prompt], output_tokens=[1]))
+    return Speed(
+        limit,
+        point(chosen[0]) if chosen else None,
+        first.ttft.mean,
+        [point(batch) for batch in sorted({*doublings, *chosen, *batches[-1:]})],
+        first.caveats,
+    )
+
+
+def _memory_column(served: Deployment) -> dict[str, str]:
+    return {
+        "GPUs": serving.gpus_text(served),
+        "weights": units.size(served.weight_bytes),
+        "activations and runtime": units.size(served.activation_bytes + served.overhead_bytes),
+        "cache": units.size(served.kv_bytes),
+        "cache of a token": units.size(served.kv_bytes_per_token),
+        "longest context": f"{min(served.longest_context, served.model.max_context or 2**30):,}",
+        "sequences of the full context": units.digits(served.max_concurrency),
+    } | ({} if served.fits else {"short by": units.size(served.missing_bytes)})
+
+
+def _speed_column(served: Deployment, speed: Speed | None) -> dict[str, str]:
+    if speed is None:
+        return {}
+    point = speed.chosen or speed.curve[0]
+    return {
+        "batch": f"{point.batch:,}" if speed.chosen else "none (below: 1)",
+        "limited by": LIMITS[speed.limit],
+        "first token, when idle": units.seconds(speed.lone_ttft_seconds),
+        "each later token": units.seconds(point.tpot_seconds),
+        "output tokens a second": units.digits(point.output_tokens_per_second),
+    } | ({"for each GPU": units.digits(point.output_tokens_per_second / served.gpus)} if served.gpus > 1 else {})
+
+
+def _advice(placed: serving.Placed, served: Deployment) -> list[str]:
+    fewer = [each for each in placed.smallest.advice if each.code != "more_gpus"]
+    if placed.smallest.fits or not served.fits:
+        return [f"{served.device.id}: {each}" for each in served.advice]
+    return [f"{placed.smallest.gpus} x {served.device.id}: {each}" for each in fewer]
+
+
+def _show_launch(report: Report, served: Deployment, launch: Launch) -> None:
+    report.heading(f"To serve on {served.gpus} x {served.device.id}")
+    for note in launch.notes:
+        report.say(f"  # {note}")
+    report.say("  " + shlex.join(launch.command))
+
+
+def run(arguments: argparse.Namespace) -> Report:
+    model = Model.load(arguments.model)
+    placed = serving.place(arguments, model, arguments.sequences)
+    prompt, output = _lengths(arguments, placed[0].served.max_context)
+    notes: list[str] = []
+    speeds, deployments = [], []
+    for served in (each.served for each in placed):
+        work = functools.partial(_speed, served, prompt, output, arguments.tpot)
+        speed = serving.attempt(work, served, notes, is_alone=False) if served.fits else None
+        speeds.append(speed)
+        deployments.append(
+            _capped(served, speed.chosen.batch) if speed and speed.chosen and speed.limit == "time" else served
+        )
+    launches = [launch_of(each, arguments.model) if each.fits else None for each in deployments]
+    plans = [
+        serving.data_of(served) | {"speed": speed, "launch": launch, "advice": served.advice, "caveats": served.caveats}
+        for served, speed, launch in zip(deployments, speeds, launches, strict=True)
+    ]
+    report = Report(
+        plain({"model": model.name, "prompt_tokens": prompt, "output_tokens": output, "plans": plans})
+        | {"assumptions": [*model.assumptions, *notes]}
+    )
+    report.answer(serving.title(deployments[0]), good=any(launches))
+    serving.side_by_side(report, deployments, list(map(_memory_column, deployments)), "on each GPU")
+    if any(speeds):
+        heading = f"{prompt:,} tokens in, {output:,} out"
+        serving.side_by_side(report, deployments, list(map(_speed_column, deployments, speeds)), heading)
+        report.draw = functools.partial(draw, deployments, speeds, arguments.tpot, f"{model.name}: {heading}")
+    report.advise(line for pair in zip(placed, deployments, strict=True) for line in _advice(*pair))
+    report.advise([*model.assumptions, *notes], "Notes")
+    report.caveats(c for each in (*deployments, *speeds) if each for c in each.caveats)
+    for served, launch in zip(deployments, launches, strict=True):
+        if launch:
+            _show_launch(report, served, launch)
+    return report
+
+
+def draw(
+    deployments: Sequence[Deployment],
+    speeds: Sequence[Speed | None],
+    target: float | None,
+    title: str,
+    figure: "Figure",
+) -> None:
+    axes = figure.subplots()
+    for served, speed in zip(deployments, speeds, strict=True):
+        if speed is None:
+            continue
+        places = {p: (p.output_tokens_per_second / served.gpus, 1000 * p.tpot_seconds) for p in speed.curve}
+        (line,) = axes.plot(*zip(*places.values(), strict=True), ".-", label=f"{served.gpus} x {served.device.id}")
+        if speed.chosen:
+            axes.plot(*places[speed.chosen], "o", color=line.get_color())
+            text = f"batch {speed.chosen.batch:,}"
+            axes.annotate(text, places[speed.chosen], (-6, 6), textcoords="offset points", ha="right", fontsize=8)
+    if target:
+        axes.axhline(1000 * target, color="gray", linestyle="--", linewidth=1, label="target")
+    axes.set(xlabel="output tokens a second, for each GPU", ylabel="time of a token, ms", title=title)
+    axes.set(xlim=(0, None), ylim=(0, None))
+    axes.legend()

@@ -1,0 +1,19 @@
+"""A bar for long work, shown only on a terminal."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+
+from .report import printable
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function that takes how much is done, and how much there is."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(escape(printable(label)), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
