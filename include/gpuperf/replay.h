@@ -169,7 +169,7 @@ GPUPERF_API gpuperf_status gpuperf_replay_advance(gpuperf_replay *replay, uint64
 GPUPERF_API gpuperf_status gpuperf_replay_count(const gpuperf_replay *replay, gpuperf_replay_totals *totals,
                                                 gpuperf_error *error);
 
-/** The distribution of a delay. */
+/** The distribution of a delay. It allocates, to sort them. */
 GPUPERF_API gpuperf_status gpuperf_replay_delays(const gpuperf_replay *replay, gpuperf_delay delay,
                                                  gpuperf_distribution *distribution, gpuperf_error *error);
 

@@ -33,6 +33,8 @@ gpuperf_status gpuperf_priv_struct_widen(void *ours, size_t our_size, const void
                         own_name(name), i);
     }
     memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
+    /* The copy may be passed on to another public call, which must not read as far as the caller's struct went. */
+    memcpy(ours, &(uint32_t){(uint32_t)our_size}, sizeof(uint32_t));
     return GPUPERF_OK;
 }
 

@@ -53,7 +53,8 @@ static ALWAYS_INLINE gpuperf_status struct_write(void *theirs, size_t their_size
 
 /* As READ_STRUCT, but NULL stands for the defaults. */
 #define READ_OPTIONAL_STRUCT(ours, theirs)                                                                             \
-    ((theirs) ? READ_STRUCT(ours, theirs) : (memset(&(ours), 0, sizeof(ours)), (gpuperf_status)GPUPERF_OK))
+    ((theirs) ? READ_STRUCT(ours, theirs)                                                                              \
+              : (memset(&(ours), 0, sizeof(ours)), (ours).size = sizeof(ours), (gpuperf_status)GPUPERF_OK))
 
 /* For a call that changes a handle: finds a bad output struct before anything has changed. */
 #define CHECK_STRUCT(theirs) gpuperf_priv_size_check(theirs, stated_size(theirs), #theirs, error)

@@ -14,11 +14,38 @@ struct plan {
     uint32_t count;
     uint8_t types[MOST_LAYERS];
     uint8_t has_experts[MOST_LAYERS];
+    uint16_t exceptions[MOST_LAYERS]; /* its place among them, from 1; 0 if it has none */
 };
+
+enum { MOST_VALUES_FOR_A_LAYER = 256, LONGEST_TEXT_FOR_A_LAYER = 256 };
+
+static bool is_small(const struct node *node)
+{
+    bool is_so = node->weight <= MOST_VALUES_FOR_A_LAYER && strlen(node->text) <= LONGEST_TEXT_FOR_A_LAYER;
+    for (size_t i = 0; is_so && i < (node->kind == NODE_MAP ? 2 : 1) * (size_t)node->count; i++)
+        is_so = is_small(node->items[i]);
+    return is_so;
+}
+
+/* A value or a list of them that each layer reads again, which must therefore be small. */
+static const struct node *find_for_layers(struct config *config, const char *names)
+{
+    const struct node *node = gpuperf_priv_config_find(config, names);
+    for (size_t i = 0; node && i < (node->kind == NODE_LIST ? node->count : 1); i++) {
+        const struct node *item = node->kind == NODE_LIST ? node->items[i] : node;
+        if (!is_small(item)) {
+            gpuperf_priv_config_fail(config, GPUPERF_ERROR_LIMIT, item,
+                                     "an entry for one layer can have %d values, with %d bytes in each",
+                                     MOST_VALUES_FOR_A_LAYER, LONGEST_TEXT_FOR_A_LAYER);
+            return NULL;
+        }
+    }
+    return node;
+}
 
 static const struct node *list_of(struct config *config, const char *names)
 {
-    const struct node *node = gpuperf_priv_config_find(config, names);
+    const struct node *node = find_for_layers(config, names);
     return node && node->kind == NODE_LIST && node->count ? node : NULL;
 }
 
@@ -136,8 +163,7 @@ static void plan_mixers(struct config *config, struct plan *plan)
 
 static void plan_experts(struct config *config, struct plan *plan)
 {
-    const struct node *each = gpuperf_priv_config_find(config, "moe_layer_freq"),
-                      *names = list_of(config, "mlp_layer_types");
+    const struct node *each = find_for_layers(config, "moe_layer_freq"), *names = list_of(config, "mlp_layer_types");
     uint32_t first = count_or(config, "first_k_dense_replace num_dense_layers moe_layer_start_index", 0);
     uint32_t last = count_or(config, "moe_layer_end_index", MOST_LAYERS);
     uint32_t step = count_or(config, "decoder_sparse_step interleave_moe_layer_step moe_layer_interval", 1);
@@ -291,16 +317,20 @@ static void apply_block(struct config *config, const struct node *block, uint32_
 }
 
 /* Later files list the layers whose heads differ, by number. */
-static void apply_exceptions(struct config *config, const struct node *exceptions, uint32_t index, gpuperf_layer *layer)
+static void plan_exceptions(const struct node *exceptions, struct plan *plan)
 {
-    for (size_t i = 0; exceptions && exceptions->kind == NODE_MAP && i < min_u32(exceptions->count, MOST_LAYERS); i++) {
+    for (uint32_t i = exceptions && exceptions->kind == NODE_MAP ? min_u32(exceptions->count, MOST_LAYERS) : 0; i;
+         i--) {
         uint64_t number;
-        if (gpuperf_priv_unsigned_read(node_key(exceptions, i)->text, &number) && number == index) {
-            layer->head_dim = count_in(config, node_value(exceptions, i), "head_dim", layer->head_dim);
-            layer->kv_heads = count_in(config, node_value(exceptions, i), KV_HEADS, layer->kv_heads);
-            return;
-        }
+        if (gpuperf_priv_unsigned_read(node_key(exceptions, i - 1)->text, &number) && number < MOST_LAYERS)
+            plan->exceptions[number] = (uint16_t)i;
     }
+}
+
+static void apply_exception(struct config *config, const struct node *exception, gpuperf_layer *layer)
+{
+    layer->head_dim = count_in(config, exception, "head_dim", layer->head_dim);
+    layer->kv_heads = count_in(config, exception, KV_HEADS, layer->kv_heads);
 }
 
 /* Further ways to say which layers have a cache of their own, and with how many heads. */
@@ -379,9 +409,10 @@ void gpuperf_priv_config_read_layers(struct config *config, uint32_t hidden, lay
     bool has_windows = !is_off(config, "use_sliding_window"), is_twice = is_set(config, "_twice");
     struct caches caches = read_caches(config);
     const struct node *windows =
-        gpuperf_priv_config_find(config, "interleaved_sliding_window sliding_window sliding_window_size window_size");
+        find_for_layers(config, "interleaved_sliding_window sliding_window sliding_window_size window_size");
     const struct node *blocks = list_of(config, "block_configs"),
                       *exceptions = gpuperf_priv_config_find(config, "per_layer_config");
+    plan_exceptions(exceptions, &plan);
     bool is_one_part = is_set(config, "_one_part"), is_parallel = is_set(config, "_parallel");
     uint32_t shared_layers = count_or(config, "num_kv_shared_layers", 0),
              wider = is_set(config, "use_double_wide_mlp") ? 2 : 1;
@@ -403,7 +434,8 @@ void gpuperf_priv_config_read_layers(struct config *config, uint32_t hidden, lay
             layer.flags |= GPUPERF_LAYER_SHARED_KV, layer.mlp_width = narrowed((double)wider * layer.mlp_width);
         if (blocks)
             apply_block(config, item_for(blocks, i), hidden, &layer);
-        apply_exceptions(config, exceptions, i, &layer);
+        if (plan.exceptions[i])
+            apply_exception(config, node_value(exceptions, plan.exceptions[i] - 1U), &layer);
         apply_caches(config, &caches, i, &layer);
         if (is_twice)
             append(config, with_mlp(mixers[type], &mlps.dense), runs);

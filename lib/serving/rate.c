@@ -54,7 +54,6 @@ gpuperf_status gpuperf_rate_choose(const gpuperf_deployment *deployment, const g
     TRY(CHECK_STRUCT(choice));
     if (!(share >= 0 && share <= 1))
         return FAIL_ARGUMENT(error, "share is %s; it is from 0 to 1", real_text(share).text);
-    search.trace.size = sizeof search.trace, search.options.size = sizeof search.options;
     TRY(find_capacity(search, &out.saturated_per_second, error));
 
     double high = out.saturated_per_second, low = 0;

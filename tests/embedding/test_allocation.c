@@ -15,15 +15,18 @@ TEST(queries_allocate_nothing)
     tour_free(&handles);
 }
 
-TEST(changing_a_pool_or_a_corrector_allocates_nothing)
+TEST(changing_a_pool_a_corrector_or_a_replay_allocates_nothing)
 {
     NEED_ALLOCATOR();
     struct tour *tour = new_tour();
     struct handles handles = usual_handles(tour);
     gpuperf_kv_pool *pool = tour_make_pool(tour);
+    gpuperf_replay *replay = tour_make_replay(tour, handles.deployment);
     ALLOCATES_NOTHING(tour_change_pool(tour, pool));
+    ALLOCATES_NOTHING(tour_change_replay(tour, replay));
     ALLOCATES_NOTHING(tour_change_corrector(tour, handles.corrector, handles.deployment));
     expect_no_failure(tour);
+    gpuperf_replay_free(replay);
     gpuperf_kv_pool_free(pool);
     tour_free(&handles);
 }

@@ -50,6 +50,8 @@ TEST(extreme_pools_models_and_deployments_answer_or_refuse)
         tour_pool(tour, wild.pool, tour_change_pool(tour, wild.pool));
         tour_model(tour, wild.model);
         tour_serve(tour, devices[seed % LENGTH(devices)], wild.model ? wild.model : usual.model);
+        if (seed % 8 == 0)
+            tour_choose_rate(tour, usual.deployment);
         pools += wild.pool != NULL, models += wild.model != NULL;
         tour_free(&wild);
     }

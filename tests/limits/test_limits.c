@@ -36,3 +36,8 @@ TEST(patterns_are_made_up_to_each_limit_and_refused_past_it)
 {
     try_with_little_memory_and_stack(ACCESS_LIMITS);
 }
+
+TEST(models_deployments_and_pools_are_made_up_to_each_limit_and_refused_past_it)
+{
+    try_with_little_memory_and_stack(SERVING_LIMITS);
+}

@@ -70,7 +70,8 @@ def test_the_library_exports_the_headers_functions_and_nothing_else():
 def test_the_tour_makes_every_public_call():
     tour = "".join(path.read_text() for path in (ROOT / "tests/tour").glob("*.c"))
     called = re.findall(r"(?:ASK\(|ESTIMATE\(|MAKE\([\w>.-]+,|gpuperf_(?=\w+\())\s*(\w+)", tour)
-    assert not set(_abi.SIGNATURES) - {f"gpuperf_{name}" for name in called}
+    missing = sorted(set(_abi.SIGNATURES) - {f"gpuperf_{name}" for name in called})
+    assert not missing, f"tests/tour lacks {', '.join(missing)}"
 
 
 @needs_binutils

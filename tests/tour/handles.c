@@ -106,6 +106,7 @@ void tour_make_from(struct tour *tour, const struct handles *handles)
     if (MAKE(pattern, pattern_create_through, handles->pattern, N(0), IN(gpuperf_layout, .pitch = N(33))))
         use_pattern(tour, handles, pattern);
     tour_serve(tour, handles->device, handles->model);
+    tour_choose_rate(tour, handles->deployment);
 }
 
 static void make_for_serving(struct tour *tour, struct handles *handles)
@@ -117,6 +118,8 @@ static void make_for_serving(struct tour *tour, struct handles *handles)
     handles->deployment = tour_make_deployment(tour, handles->device, handles->model);
     handles->corrector = tour_make_corrector(tour);
     tour_change_corrector(tour, handles->corrector, handles->deployment);
+    handles->replay = tour_make_replay(tour, handles->deployment);
+    tour_change_replay(tour, handles->replay);
 }
 
 static void make_from(struct tour *tour, struct handles *handles)
@@ -134,20 +137,21 @@ void tour_make(struct tour *tour, struct handles *handles)
         (*stage)(tour, handles);
 }
 
-#define FREE_IF_NEW(kind, field) gpuperf_##kind##_free(handles->field != old->field ? handles->field : NULL)
+#define IF_NEW(field) (handles->field != old->field ? handles->field : NULL)
 
 void tour_free_new(struct handles *handles, const struct handles *old)
 {
-    FREE_IF_NEW(catalog, catalog);
-    FREE_IF_NEW(device, device);
-    FREE_IF_NEW(kernel_list, kernels);
-    FREE_IF_NEW(kernel, kernel);
-    FREE_IF_NEW(pattern, pattern);
-    FREE_IF_NEW(analysis, analysis);
-    FREE_IF_NEW(kv_pool, pool);
-    FREE_IF_NEW(model, model);
-    FREE_IF_NEW(deployment, deployment);
-    FREE_IF_NEW(corrector, corrector);
+    gpuperf_catalog_free(IF_NEW(catalog));
+    gpuperf_device_free(IF_NEW(device));
+    gpuperf_kernel_list_free(IF_NEW(kernels));
+    gpuperf_kernel_free(IF_NEW(kernel));
+    gpuperf_pattern_free(IF_NEW(pattern));
+    gpuperf_analysis_free(IF_NEW(analysis));
+    gpuperf_kv_pool_free(IF_NEW(pool));
+    gpuperf_model_free(IF_NEW(model));
+    gpuperf_deployment_free(IF_NEW(deployment));
+    gpuperf_corrector_free(IF_NEW(corrector));
+    gpuperf_replay_free(IF_NEW(replay));
 }
 
 void tour_free(struct handles *handles)

@@ -5,13 +5,6 @@ enum { BLOCKS = 64, GROUPS = 2, PROMPT_TOKENS = 40 };
 
 static const uint32_t TOKEN_IDS[PROMPT_TOKENS] = {1, 2, 3, [20] = 4, [39] = 5};
 
-/* A wild size that the pool would take, and spend long on, gives way to the usual one. */
-static uint32_t small_or_refused(struct tour *tour, uint32_t usual, uint32_t limit)
-{
-    uint32_t size = N(usual);
-    return size > 4096 && size <= limit ? usual : size;
-}
-
 gpuperf_kv_pool *tour_make_pool(struct tour *tour)
 {
     const gpuperf_kv_group groups[GROUPS] = {{.kind = N(GPUPERF_KV_KIND_FULL), .span = N(0), .block_size = N(0)},
@@ -19,8 +12,8 @@ gpuperf_kv_pool *tour_make_pool(struct tour *tour)
     gpuperf_kv_pool *pool;
     MAKE(pool, kv_pool_create,
          IN(gpuperf_kv_pool_config, .flags = N(GPUPERF_KV_POOL_PREFIX_CACHE),
-            .blocks = small_or_refused(tour, BLOCKS, 1 << 28), .block_size = N(16),
-            .max_sequences = small_or_refused(tour, 4, 1 << 20), .max_context = small_or_refused(tour, 512, 1 << 30),
+            .blocks = tour_small(tour, BLOCKS, 1 << 28), .block_size = N(16),
+            .max_sequences = tour_small(tour, 4, 1 << 20), .max_context = tour_small(tour, 512, 1 << 30),
             .group_count = GROUPS, .group_stride = IN_STRIDE(gpuperf_kv_group), .groups = IN_LIST(groups),
             .seed = N(7)));
     return pool;

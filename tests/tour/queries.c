@@ -21,6 +21,7 @@ static void tour_without_handles(struct tour *tour)
     tour_note(tour, gpuperf_advice_name(N(GPUPERF_ADVICE_TAIL_WAVE)));
     tour_note(tour, gpuperf_caveat_name(N(GPUPERF_CAVEAT_ASSUMED)));
     tour_note(tour, gpuperf_limiter_name(N(GPUPERF_LIMITER_SHARED)));
+    tour_note(tour, gpuperf_batch_limit_name(N(GPUPERF_BATCH_LIMIT_TIME)));
     tour_note(tour, gpuperf_bound_name(N(GPUPERF_BOUND_L2)));
     ASK(quantity_parse, "1.25e-20 TB/s", N(GPUPERF_DIMENSION_BYTES_PER_SECOND), OUT_NUMBERS(double, 1));
     ASK(format_parse, "INT8", OUT_NUMBERS(gpuperf_format, 1));
@@ -164,6 +165,7 @@ void tour_queries(struct tour *tour, const struct handles *handles)
     tour_pool(tour, handles->pool, handles->sequence);
     tour_model(tour, handles->model);
     tour_deployment(tour, handles->deployment, handles->corrector);
+    tour_replay(tour, handles->replay);
     /* These answers point into their handles. */
     tour_analysis_structs(tour, handles->analysis);
     ASK(model_describe, handles->model, OUT(gpuperf_model_config));

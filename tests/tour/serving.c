@@ -61,7 +61,9 @@ gpuperf_deployment *tour_make_deployment(struct tour *tour, const gpuperf_device
 {
     gpuperf_deployment *deployment;
     /* With twenty wild numbers, hardly any deployment would be made. */
-    if (tour->caller.wild_seed % 2)
+    if (tour->caller.wild_seed % 8 == 1)
+        MAKE(deployment, deployment_create, device, model, NULL);
+    else if (tour->caller.wild_seed % 2)
         MAKE(deployment, deployment_create, device, model,
              IN(gpuperf_deployment_config, .engine = tour->caller.wild_seed % 3, .tp = N(4), .pp = N(1), .ep = N(1),
                 .dp = N(2), .gpus_per_node = N(2), .gather_cost = R(1), .network_bytes_per_second = R(0),
@@ -133,6 +135,11 @@ void tour_serve(struct tour *tour, const gpuperf_device *device, const gpuperf_m
     gpuperf_corrector *corrector = tour_make_corrector(tour);
     tour_change_corrector(tour, corrector, deployment);
     tour_deployment(tour, deployment, corrector);
+    gpuperf_replay *replay = tour_make_replay(tour, deployment);
     gpuperf_corrector_free(corrector);
     gpuperf_deployment_free(deployment);
+    tour_change_replay(tour, replay);
+    tour_replay(tour, replay);
+    ASK(replay_delays, replay, N(GPUPERF_DELAY_TPOT), OUT(gpuperf_distribution));
+    gpuperf_replay_free(replay);
 }

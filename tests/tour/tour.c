@@ -185,6 +185,12 @@ uint64_t tour_whole(struct tour *tour, uint64_t usual)
     return (bits < 64 ? UINT64_C(1) << bits : 0) + random_in(state, 0, 2) - 1;
 }
 
+uint32_t tour_small(struct tour *tour, uint32_t usual, uint32_t limit)
+{
+    uint32_t size = (uint32_t)tour_whole(tour, usual);
+    return size > 4096 && size <= limit ? usual : size;
+}
+
 double tour_real(struct tour *tour, double usual)
 {
     static const double EXTREMES[] = {0, -1, DBL_TRUE_MIN, 1e-300, 1e-9, 1, 1e19, 1e30, DBL_MAX, INFINITY, NAN};

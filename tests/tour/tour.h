@@ -54,6 +54,7 @@ struct handles {
     gpuperf_model *model;
     gpuperf_deployment *deployment;
     gpuperf_corrector *corrector;
+    gpuperf_replay *replay;
 };
 
 void tour_start(struct tour *tour, struct caller caller);
@@ -70,6 +71,8 @@ gpuperf_kv_pool *tour_make_pool(struct tour *tour);
 gpuperf_model *tour_make_model(struct tour *tour);
 gpuperf_deployment *tour_make_deployment(struct tour *tour, const gpuperf_device *device, const gpuperf_model *model);
 gpuperf_corrector *tour_make_corrector(struct tour *tour);
+gpuperf_replay *tour_make_replay(struct tour *tour, const gpuperf_deployment *deployment);
+void tour_choose_rate(struct tour *tour, const gpuperf_deployment *deployment);
 void tour_read_models(struct tour *tour);
 /* Makes a deployment of its own, asks it everything, and frees it. */
 void tour_serve(struct tour *tour, const gpuperf_device *device, const gpuperf_model *model);
@@ -91,9 +94,11 @@ void tour_analysis_structs(struct tour *tour, const gpuperf_analysis *analysis);
 void tour_pool(struct tour *tour, const gpuperf_kv_pool *pool, uint64_t sequence);
 void tour_model(struct tour *tour, const gpuperf_model *model);
 void tour_deployment(struct tour *tour, const gpuperf_deployment *deployment, const gpuperf_corrector *corrector);
+void tour_replay(struct tour *tour, const gpuperf_replay *replay);
 
 /* Nor may these, which change a handle. The first gives a sequence that it leaves in the pool. */
 uint64_t tour_change_pool(struct tour *tour, gpuperf_kv_pool *pool);
+void tour_change_replay(struct tour *tour, gpuperf_replay *replay);
 void tour_change_corrector(struct tour *tour, gpuperf_corrector *corrector, const gpuperf_deployment *deployment);
 
 /* Prints the broken rule and aborts, which Check and libFuzzer both report. */
@@ -114,6 +119,8 @@ void tour_check_estimate(const struct tour *tour, const char *call);
 bool tour_check_made(bool has_succeeded, const void *place, const char *call);
 void tour_word_first_advice(struct tour *tour);
 uint64_t tour_whole(struct tour *tour, uint64_t usual);
+/* A wild size that would be within its limit, and take long, gives way to the usual one. */
+uint32_t tour_small(struct tour *tour, uint32_t usual, uint32_t limit);
 double tour_real(struct tour *tour, double usual);
 
 /* Calls gpuperf_<name> with the tour's error, and yields whether it succeeded. */

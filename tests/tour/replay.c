@@ -1,0 +1,59 @@
+/* Replays of a trace. */
+#include "tour/tour.h"
+
+enum { REQUESTS = 4 };
+
+#define TOKENS(usual) tour_small(tour, usual, 1 << 30)
+#define OPTIONS                                                                                                        \
+    IN(gpuperf_replay_options, .policy = N(0), .requests_per_second = R(0), .seed = N(1), .ttft_seconds = R(0.5),      \
+       .tpot_seconds = R(0), .latency_seconds = R(0))
+
+struct requests {
+    double arrival_seconds[REQUESTS];
+    uint32_t prompt_tokens[REQUESTS], output_tokens[REQUESTS];
+};
+
+static struct requests some_requests(struct tour *tour)
+{
+    return (struct requests){{R(0), 0.001, 0.001, R(0.25)}, {TOKENS(600), 90, TOKENS(70), 9000}, {TOKENS(3), 6, 1, 2}};
+}
+
+static const gpuperf_trace *trace_of(struct tour *tour, const struct requests *requests)
+{
+    static const uint32_t HASH_COUNTS[REQUESTS] = {2, 2, 1, 0};
+    static const uint64_t HASHES[] = {1, 2, 1, 3, 1};
+    return IN(gpuperf_trace, .count = REQUESTS, .arrival_seconds = N(1) ? requests->arrival_seconds : NULL,
+              .prompt_tokens = requests->prompt_tokens, .output_tokens = requests->output_tokens,
+              .hash_counts = HASH_COUNTS, .hashes = HASHES, .hash_tokens = N(32));
+}
+
+gpuperf_replay *tour_make_replay(struct tour *tour, const gpuperf_deployment *deployment)
+{
+    struct requests requests = some_requests(tour);
+    gpuperf_replay *replay;
+    MAKE(replay, replay_create, deployment, trace_of(tour, &requests), OPTIONS);
+    return replay;
+}
+
+void tour_choose_rate(struct tour *tour, const gpuperf_deployment *deployment)
+{
+    struct requests requests = some_requests(tour);
+    ASK(rate_choose, deployment, trace_of(tour, &requests), OPTIONS, R(0), OUT(gpuperf_rate_choice));
+}
+
+void tour_change_replay(struct tour *tour, gpuperf_replay *replay)
+{
+    gpuperf_replay_totals totals = GPUPERF_REPLAY_TOTALS_INIT;
+    ASK(replay_advance, replay, N(2), OUT(gpuperf_replay_span));
+    if (ASK(replay_advance, replay, 0, NULL) && ASK(replay_count, replay, &totals))
+        INSIST(!totals.unfinished && totals.finished + totals.rejected == REQUESTS);
+}
+
+void tour_replay(struct tour *tour, const gpuperf_replay *replay)
+{
+    ASK(replay_count, replay, OUT(gpuperf_replay_totals));
+    ASK(replay_requests, replay, OUT_LIST(gpuperf_replay_request, REQUESTS));
+    ASK(replay_timeline, replay, OUT_LIST(gpuperf_replay_span, 32));
+    if (ASK(replay_advise, replay, OUT_LIST(gpuperf_advice, 8)))
+        tour_word_first_advice(tour);
+}
