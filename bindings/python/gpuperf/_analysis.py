@@ -5,15 +5,15 @@ import dataclasses
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from . import _abi
 from ._arguments import Arguments, parameter_types
 from ._demangle import demangle
 from ._device import Device, DeviceLike, device
-from ._errors import ArgumentError, Error, FileError, LimitError, NotFoundError, OutOfMemoryError, UnsupportedError
+from ._errors import ArgumentError, Error, NotFoundError, OutOfMemoryError, UnsupportedError
 from ._estimates import Estimate, estimate_of
+from ._files import read_file
 from ._kernel import Kernel, _listed, kernel_from_handle, match_names, pick_kernel, read_kernels
 from ._library import Handle, ask, ask_list, ask_text, integer, struct
 from ._occupancy import Occupancy, occupancy
@@ -121,14 +121,7 @@ def _ptx_of(code: Any) -> Ptx:
     name = os.fspath(code)
     if name.endswith(".cu"):
         raise ArgumentError(f'{name} is source; compile it with "nvcc -ptx -lineinfo", or use "gpuperf analyze"')
-    try:
-        with Path(name).open("rb") as stream:
-            data = stream.read(LARGEST_PTX_BYTES + 1)
-    except (OSError, ValueError) as failure:
-        raise FileError(f"{name[:200]}: {getattr(failure, 'strerror', failure)}") from None
-    if len(data) > LARGEST_PTX_BYTES:
-        raise LimitError(f"{name}: larger than the limit of {LARGEST_PTX_BYTES >> 20} MiB")
-    return Ptx(data, name)
+    return Ptx(read_file(name, LARGEST_PTX_BYTES), name)
 
 
 def ptx_kernels(ptx: FileName | bytes) -> list[str]:

@@ -7,12 +7,12 @@ import textwrap
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _abi
 from ._device import Device, DeviceLike, device
-from ._errors import ArgumentError, Error, FileError, LimitError, UnsupportedError
+from ._errors import ArgumentError, Error, UnsupportedError
+from ._files import read_file
 from ._library import ask_list
 from ._timings import Timing, read_timings
 
@@ -77,14 +77,7 @@ def device_text(
 
 
 def _read(path: str | os.PathLike[str], defaults: dict[str, Any]) -> list[Timing]:
-    try:
-        with Path(path).open("rb") as file:
-            data = file.read(LARGEST_TABLE_BYTES + 1)
-    except OSError as failure:
-        raise FileError(f"{path}: {failure.strerror}") from None
-    if len(data) > LARGEST_TABLE_BYTES:
-        raise LimitError(f"{path}: larger than the limit of {LARGEST_TABLE_BYTES >> 20} MiB")
-    return read_timings(data, str(path), defaults)
+    return read_timings(read_file(path, LARGEST_TABLE_BYTES), str(path), defaults)
 
 
 def _rows_for(gpu: Device, timings: list[Timing]) -> list[Timing]:

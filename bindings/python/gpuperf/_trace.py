@@ -6,11 +6,11 @@ import itertools
 import math
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 from . import _abi, _trace_files
-from ._errors import ArgumentError, FileError, LimitError
+from ._errors import ArgumentError
+from ._files import read_file
 from ._library import integer, real, struct
 from ._results import expect, integer_array
 
@@ -72,18 +72,7 @@ class Trace:
     def load(cls, path: str | os.PathLike[str], *, hash_tokens: int = 512) -> "Trace":
         """Read a table or JSON lines, such as the traces of Azure, Mooncake, BurstGPT and Vidur."""
         source = os.fsdecode(path) if isinstance(path, os.PathLike) else expect(path, str, "path")
-        try:
-            with Path(source).open("rb") as file:
-                if os.fstat(file.fileno()).st_size > MOST_FILE_BYTES:
-                    raise LimitError(f"{source}: a trace is at most 1 GiB")
-                data = bytearray()
-                while len(data) <= MOST_FILE_BYTES and (more := file.read(1 << 20)):
-                    data += more
-        except (OSError, ValueError) as failure:
-            raise FileError(f"{source}: {getattr(failure, 'strerror', None) or failure}") from None
-        if len(data) > MOST_FILE_BYTES:
-            raise LimitError(f"{source}: a trace is at most 1 GiB")
-        columns, assumptions = _trace_files.read(bytes(data), source)
+        columns, assumptions = _trace_files.read(read_file(source, MOST_FILE_BYTES), source)
         trace = cls(**columns, hash_tokens=hash_tokens)
         trace.assumptions = assumptions
         return trace

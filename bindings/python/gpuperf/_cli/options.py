@@ -6,10 +6,10 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 from .._device import Catalog, Device
-from .._errors import ArgumentError, Error, FileError, LimitError, NotFoundError
+from .._errors import ArgumentError, Error, NotFoundError
+from .._files import read_file, read_stream
 from .._local import local_device
 from .._results import quantity
 
@@ -144,11 +144,6 @@ def open_device(arguments: argparse.Namespace) -> Device:
 
 def read_input(path: str) -> bytes:
     """A file, or standard input for "-"."""
-    try:
-        with Path(path).open("rb") if path != "-" else sys.stdin.buffer as stream:
-            data = stream.read(LARGEST_INPUT_BYTES + 1)
-    except OSError as failure:
-        raise FileError(f"{path}: {failure.strerror}") from None
-    if len(data) > LARGEST_INPUT_BYTES:
-        raise LimitError(f"{path}: larger than the limit of {LARGEST_INPUT_BYTES >> 20} MiB")
-    return data
+    if path == "-":
+        return read_stream(sys.stdin.buffer, path, LARGEST_INPUT_BYTES)
+    return read_file(path, LARGEST_INPUT_BYTES)
