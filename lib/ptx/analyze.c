@@ -117,11 +117,7 @@ static gpuperf_status run_passes(struct report *report, gpuperf_error *error)
     struct machine_state *machine = &report->machine;
     struct program *program = machine->program;
     gpuperf_analysis *analysis = report->analysis;
-    /* Where there are clusters, a shared address holds the number of its block. */
-    bool folds_shared = !fact_known(machine->device, FACT_CLUSTER_MAX_BLOCKS);
-    if (!gpuperf_priv_order_blocks(program) || !gpuperf_priv_mark_live(program) ||
-        !gpuperf_priv_number_values(program, folds_shared) || !gpuperf_priv_fuse_accesses(program) ||
-        !gpuperf_priv_mark_needed(program) || !gpuperf_priv_measure_waits(program))
+    if (!gpuperf_priv_program_prepare(program, fact_known(machine->device, FACT_CLUSTER_MAX_BLOCKS)))
         return FAIL_MEMORY(error);
     TRY(gpuperf_priv_bind_arguments(machine, error));
     TRY(gpuperf_priv_plan_sites(machine, error));

@@ -43,8 +43,10 @@ static gpuperf_status read_statement(struct parser *parser, gpuperf_error *error
     if (lexer->token.kind == TOKEN_DIRECTIVE) {
         if (accept(lexer, ".loc"))
             return gpuperf_priv_read_location(parser, error);
-        if (at(lexer, ".pragma"))
+        if (accept(lexer, ".pragma")) {
+            parser->is_rolled |= at(lexer, "\"nounroll\"");
             return gpuperf_priv_lexer_skip_statement(lexer, error);
+        }
         accept(lexer, ".extern");
         return read_declarations(parser, error);
     }

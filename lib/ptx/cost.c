@@ -1,10 +1,6 @@
 /* The best and the worst cost of each request. */
 #include "ptx/machine.h"
 
-struct cost {
-    uint32_t cost, ideal, lines, bytes, ways;
-};
-
 /* The words of a warp's threads lie side by side in local memory. */
 static struct cost local_cost(const struct site *site, const uint64_t addresses[LANES])
 {
@@ -147,15 +143,16 @@ static void check_addresses(struct machine_state *machine, struct site *site, st
         (end && (start < SHARED_START || reach > machine->shared_end || request->drifts)))
         note_faults(machine, site, request, tallies);
     else if (end)
-        machine->shared_reach = max_u64(machine->shared_reach, reach);
+        machine->shared_reach = max_u64(machine->shared_reach, reach), request->low = start, request->high = end - 1;
 }
 
 void gpuperf_priv_cost_request(struct machine_state *machine, struct site *site, struct request *request)
 {
     uint64_t *tallies = machine->tallies + site->tally;
+    request->low = request->high = 0;
     check_addresses(machine, site, request, tallies);
     bool is_clear = request->lanes == (request->sure & request->placed) && !request->drifts;
-    struct cost cost = cost_of(site, request->addresses, request->sources);
+    struct cost cost = request->cost = cost_of(site, request->addresses, request->sources);
     machine->clock += 2;
     if (is_clear) {
         add_cost(tallies + BEST, cost);
@@ -173,7 +170,7 @@ void gpuperf_priv_cost_request(struct machine_state *machine, struct site *site,
             memcpy(site->example_source, request->sources, sizeof site->example_source);
     }
     if (site->space == SPACE_GLOBAL && !request->drifts && request->placed)
-        gpuperf_priv_touch(machine, site, request->addresses, cost.bytes, cost.cost);
+        gpuperf_priv_touch(machine, site, request->addresses, cost.bytes);
 }
 
 void gpuperf_priv_make_request(const struct machine_state *machine, const struct site *site, struct turn turn,
@@ -231,6 +228,33 @@ static void cost_copy(struct machine_state *machine, struct site *sites, struct 
     gpuperf_priv_cost_request(machine, &sites[0], &destination);
 }
 
+/* Returns false if the cost has to be worked out. */
+static ALWAYS_INLINE bool repeat_request(struct machine_state *machine, const struct site *site, struct turn turn,
+                                         const struct recent_request *recent, uint32_t offset)
+{
+    uint32_t shift = offset - recent->offset, high = recent->high + shift, low = recent->low + shift;
+    if (recent->lanes != turn.lanes || turn.sure != turn.lanes || recent->kind != site->kind ||
+        shift & ((site->width_bytes - 1) | (BANK_BYTES - 1)) || low < SHARED_START || low > high ||
+        (uint64_t)high + site->width_bytes > machine->shared_reach ||
+        recent->cost.cost - recent->cost.ideal >= site->example_excess)
+        return false;
+    add_cost(machine->tallies + site->tally + BEST, recent->cost);
+    add_cost(machine->tallies + site->tally + WORST, recent->cost);
+    return true;
+}
+
+static __attribute__((noinline)) void cost_site(struct machine_state *machine, struct site *site, struct turn turn,
+                                                struct recent_request *recent, uint32_t offset)
+{
+    struct request request;
+    gpuperf_priv_make_request(machine, site, turn, &request);
+    if (!request.lanes)
+        return;
+    gpuperf_priv_cost_request(machine, site, &request);
+    if (request.high && request.lanes == (request.sure & request.placed) && site->instruction->site_count == 1)
+        *recent = (struct recent_request){turn.lanes, site->kind, offset, request.low, request.high, request.cost};
+}
+
 void gpuperf_priv_cost_access(struct machine_state *machine, const struct instruction *instruction, struct turn turn)
 {
     enum operation operation = instruction->form->operation;
@@ -240,13 +264,14 @@ void gpuperf_priv_cost_access(struct machine_state *machine, const struct instru
     }
     for (uint32_t i = 0; i < instruction->site_count; i++) {
         struct site *site = &machine->sites.items[instruction->first_site + i];
-        struct request request;
         if (operation < DO_LD || operation > DO_STMATRIX) {
             gpuperf_priv_cost_tile(machine, site, turn);
             continue;
         }
-        gpuperf_priv_make_request(machine, site, turn, &request);
-        if (request.lanes)
-            gpuperf_priv_cost_request(machine, site, &request);
+        const struct operand *address = sources_of(machine->program, instruction);
+        struct recent_request *recent = &value_of(turn.warp, address)->recent;
+        uint32_t offset = (uint32_t)offset_of(address) + (uint32_t)site->shift_bytes;
+        if (!repeat_request(machine, site, turn, recent, offset))
+            cost_site(machine, site, turn, recent, offset);
     }
 }

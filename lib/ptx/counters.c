@@ -45,6 +45,7 @@ void gpuperf_priv_count_site(const struct site *site, const double *tallies, dou
     }
     if (site->traffic >= BULK_LOAD) {
         counters[site->traffic == BULK_LOAD ? COUNT_BULK_LOAD_BYTES : COUNT_BULK_STORE_BYTES] += tallies[SITE_BYTES];
+        effort->copied_bytes += site->traffic == BULK_LOAD ? tallies[SITE_BYTES] : 0;
         return;
     }
     double *own = counters + (size_t)COUNTERS_A_TRAFFIC * site->traffic;
@@ -59,7 +60,9 @@ void gpuperf_priv_count_site(const struct site *site, const double *tallies, dou
     } else {
         own[2] += tallies[SITE_IDEAL];
         counters[COUNT_EXCESS_SECTORS] += site->space == SPACE_GLOBAL ? cost - tallies[SITE_IDEAL] : 0;
-        if (site->instruction->form->operation != DO_CP_ASYNC)
+        if (site->instruction->form->operation == DO_CP_ASYNC)
+            effort->copied_bytes += tallies[SITE_BYTES];
+        else
             effort->l1_wavefronts +=
                 max_real(max_real(requests, tallies[SITE_LINES] / TAGS_A_CYCLE), cost / SECTORS_A_CYCLE);
     }

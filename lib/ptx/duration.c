@@ -64,6 +64,12 @@ gpuperf_status gpuperf_priv_report_totals(const struct report *report, int which
         .distinct_bytes = counters[COUNT_DISTINCT_READ][which] + counters[COUNT_DISTINCT_WRITTEN][which],
         .caveats = analysis->info.caveats,
     };
+    /* Tiles that are copied ahead come from L2 at the pace that was fitted for tiles. */
+    const struct constants *constants = &machine->device->constants;
+    double copied = min_real(effort->copied_bytes / max_real(totals->work.l2_bytes, 1), 1);
+    double relief = 1 - copied * max_real(1 - constants->kernel->l2_bytes / constants->tile->l2_bytes, 0);
+    totals->work.l2_bytes *= relief;
+    totals->l2_lines *= relief;
     return add_tensor_work(report, which, totals, error);
 }
 

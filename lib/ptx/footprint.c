@@ -107,7 +107,7 @@ static void touch_page(struct machine_state *machine, const struct site *site, u
 }
 
 void gpuperf_priv_touch(struct machine_state *machine, const struct site *site, const uint64_t addresses[LANES],
-                        uint32_t bytes, uint32_t sectors)
+                        uint32_t bytes)
 {
     uint64_t page = 0, last = 0;
     uint32_t touched = 0, shift = machine->footprint.sector_shift;
@@ -126,7 +126,6 @@ void gpuperf_priv_touch(struct machine_state *machine, const struct site *site, 
     if (site->traffic == GLOBAL_STORE && region_of(last << shift) < machine->regions.count) {
         uint64_t *tallies = machine->tallies + machine->region_tallies + region_of(last << shift) * REGION_TALLIES;
         tallies[REGION_WRITTEN_BYTES] += bytes;
-        tallies[REGION_WRITTEN_SECTORS] += sectors;
     }
 }
 

@@ -156,7 +156,7 @@ static bool form_groups(struct fuser *fuser, uint32_t run_bytes, struct map *run
         if (own->is_settled || !(is_whole || can_widen(fuser, instruction, run_bytes)))
             continue;
         uint64_t within = is_whole ? 0 : instruction->address.offset % run_bytes;
-        uint64_t key = mix(own->stretch, instruction->address.offset - within);
+        uint64_t key = mix(own->stretch + is_whole, instruction->address.offset - within);
         own->group = gpuperf_priv_map_find(runs, key);
         if (own->group == NO_INDEX || !dominates(fuser->groups.items[own->group].first->block, own->block)) {
             own->group = (uint32_t)fuser->groups.count;

@@ -47,6 +47,8 @@ static gpuperf_status start_instruction(struct parser *parser, const struct form
     if (program->instructions.count >= MAX_INSTRUCTIONS)
         return FAIL_AT(error, GPUPERF_ERROR_LIMIT, here(&parser->lexer),
                        "with its calls inlined, the kernel has over %d instructions", MAX_INSTRUCTIONS);
+    made.is_rolled = parser->is_rolled;
+    parser->is_rolled = false;
     TRY(gpuperf_priv_line_of(parser, ptx_line, &made.line, error));
     return ARRAY_PUSH(program->instructions, made) ? GPUPERF_OK : FAIL_MEMORY(error);
 }

@@ -25,6 +25,8 @@ static const char *skip_blanks(struct lexer *lexer, const char *at)
         if (is_space(*at)) {
             at = count_line(lexer, at);
         } else if (*at == '#' || (*at == '/' && at[1] == '/')) {
+            if (after_prefix(at, "// begin inline asm") || after_prefix(at, "// end inline asm"))
+                lexer->is_in_assembly = at[3] == 'b';
             at += strcspn(at, "\r\n");
         } else if (*at == '/' && at[1] == '*') {
             for (at += 2; *at && !(*at == '*' && at[1] == '/');)

@@ -17,6 +17,7 @@ struct lexer {
     struct token token; /* the next that has not been taken */
     const char *source, *line_start;
     uint32_t line;
+    bool is_in_assembly; /* between the comments that LLVM puts around inline assembly */
 };
 
 enum literal_kind { LITERAL_INTEGER, LITERAL_SINGLE, LITERAL_DOUBLE };

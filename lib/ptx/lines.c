@@ -54,6 +54,7 @@ gpuperf_status gpuperf_priv_read_location(struct parser *parser, gpuperf_error *
     struct lexer *lexer = &parser->lexer;
     uint64_t own[3], outer[3];
     uint32_t ptx_line = lexer->line, line = parser->line;
+    bool is_in_assembly = lexer->is_in_assembly;
     TRY(read_position(lexer, own, error));
     while (lexer->token.kind != TOKEN_END && lexer->line == ptx_line && !at(lexer, "inlined_at"))
         take(lexer);
@@ -62,6 +63,9 @@ gpuperf_status gpuperf_priv_read_location(struct parser *parser, gpuperf_error *
         uint32_t user = gpuperf_priv_map_find(&parser->inlined_lines, position_key(outer));
         line = user != NO_INDEX ? user : line;
     }
+    /* LLVM counts the lines of inline assembly on from that of the statement. */
+    if (is_in_assembly && parser->line != NO_INDEX)
+        return GPUPERF_OK;
     uint32_t file = gpuperf_priv_map_find(&parser->module->file_numbers, own[0]);
     if (file != NO_INDEX && own[1]) {
         const char *path = parser->module->files.items[file];

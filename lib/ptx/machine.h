@@ -11,6 +11,19 @@
 #define FOR_EACH_LANE(mask, lane)                                                                                      \
     for (uint32_t rest_ = (mask), lane = 0; rest_ && (lane = lowest_bit_index(rest_), true); rest_ &= rest_ - 1)
 
+struct cost {
+    uint32_t cost, ideal, lines, bytes, ways;
+};
+
+/* The last request to shared memory that a register gave the addresses of. Moving them all by whole words of one width
+ * only turns the banks round, so the unrolled accesses of a loop all cost the same. */
+struct recent_request {
+    uint32_t lanes; /* 0 once the register has changed */
+    uint32_t kind;  /* its op and width */
+    uint32_t offset, low, high;
+    struct cost cost;
+};
+
 /* A register of a warp. Lanes that drift hold their value less one unknown amount that is the same for them all, as
  * the addresses of a row do whose number was loaded. */
 struct value {
@@ -19,6 +32,7 @@ struct value {
     uint32_t known, drifting;
     uint32_t drift_zeros; /* low bits of that amount that are 0 */
     uint64_t written_at;
+    struct recent_request recent;
 };
 
 /* Where a branch depends on unknown data, its lanes go both ways, and so are in several paths at once. */
@@ -67,6 +81,7 @@ struct site {
     int8_t shift_bytes;
     gpuperf_op op;
     uint32_t width_bytes, tally;
+    uint32_t kind; /* equal where addresses cost the same */
     struct bank_plan banks;
     struct sector_plan sectors;
     /* The first request with the most excess, for advice; and the first address that is at fault. */
@@ -87,7 +102,7 @@ enum {
 /* The first four are distinct within the block. The last four are addresses, and do not add up. */
 enum {
     REGION_FETCHES = 0, REGION_SECTORS = 2, REGION_LINES = 4, REGION_ROWS = 6, REGION_WRITTEN_BYTES = 8,
-    REGION_WRITTEN_SECTORS, REGION_INDIRECT_FETCHES, REGION_LOW, REGION_HIGH = REGION_LOW + 2,
+    REGION_INDIRECT_FETCHES, REGION_LOW, REGION_HIGH = REGION_LOW + 2,
     REGION_TALLIES = REGION_HIGH + 2
 };
 /* clang-format on */
@@ -107,7 +122,6 @@ struct region {
     uint64_t low[2], high[2];   /* by READ and WRITTEN, over all blocks that were run; 0 if none */
     uint64_t distinct_units[2]; /* likewise: fetches read, and sectors written */
     uint32_t shared_axes[2];    /* a bit for each axis of the grid along which blocks touch the same bytes */
-    bool is_scattered;
 };
 
 struct footprint {
@@ -194,6 +208,8 @@ struct request {
     uint32_t lanes, sure, placed;
     bool drifts; /* the addresses are all off by a multiple of 2^drift_zeros */
     uint32_t drift_zeros;
+    struct cost cost;   /* of the placed lanes, once it has been costed */
+    uint32_t low, high; /* their addresses in shared memory, if none is at fault; else 0 */
 };
 /* The request of a site from the value of its address. Its lanes are those that may go to the site's space. */
 void gpuperf_priv_make_request(const struct machine_state *machine, const struct site *site, struct turn turn,
@@ -201,7 +217,7 @@ void gpuperf_priv_make_request(const struct machine_state *machine, const struct
 void gpuperf_priv_cost_request(struct machine_state *machine, struct site *site, struct request *request);
 
 void gpuperf_priv_touch(struct machine_state *machine, const struct site *site, const uint64_t addresses[LANES],
-                        uint32_t bytes, uint32_t sectors);
+                        uint32_t bytes);
 void gpuperf_priv_touch_range(struct machine_state *machine, const struct site *site, uint64_t start, uint64_t bytes);
 
 static inline struct value *value_of(const struct warp *warp, const struct operand *operand)
@@ -236,6 +252,7 @@ static inline void settle(const struct machine_state *machine, const struct oper
     value->known = result->slot ? (value->known & ~turn.lanes) | (known & turn.lanes & ~turn.unclear) : 0;
     value->drifting &= ~turn.lanes;
     value->written_at = machine->clock;
+    value->recent.lanes = 0;
 }
 
 static inline void write_lanes(const struct machine_state *machine, const struct operand *result, struct turn turn,

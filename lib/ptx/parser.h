@@ -33,6 +33,7 @@ struct parser {
     struct lexer lexer;
     uint32_t scope, call;
     uint32_t line;          /* in the program's lines, or NO_INDEX where the PTX names none */
+    bool is_rolled;         /* for the next instruction */
     const char *home;       /* the file of the kernel */
     uint64_t tokens_passed; /* statements and operands, since a function is read again for each call */
     ARRAY_OF(struct symbol) symbols;

@@ -75,6 +75,7 @@ struct instruction {
     bool is_needed;        /* an address or a branch depends on its results */
     bool is_indirect;      /* its address comes from global memory */
     bool is_open;          /* a call of code that could do anything */
+    bool is_rolled;        /* a pragma before it forbids unrolling */
     uint8_t piece_count;
     struct piece pieces[2];
     struct sum address;
@@ -109,6 +110,7 @@ struct block {
     uint32_t loop;         /* the head of the innermost loop that holds it, or NO_INDEX */
     uint32_t outer, after; /* of a head: the head of the loop around it, and the first block past its own */
     uint32_t exits;        /* of a head: branches that leave its loop */
+    uint32_t trips;        /* of a loop of one block, if they are the same each time; else 0 */
     uint32_t enter, leave; /* its span in the tree of dominators */
 };
 
@@ -134,11 +136,14 @@ gpuperf_status gpuperf_priv_program_read(struct program *program, const struct m
                                          const struct function *kernel, gpuperf_error *error);
 void gpuperf_priv_program_free(struct program *program);
 
-/* The passes, in order. Each returns false when out of memory. `folds_shared`: the back end takes the address of a
+/* For GPUs with clusters, ptxas does not take shared addresses for constants, and unrolls less. */
+bool gpuperf_priv_program_prepare(struct program *program, bool has_clusters);
+/* Its passes. Each returns false when out of memory. `folds_shared`: the back end takes the address of a
  * shared variable for a constant. */
 bool gpuperf_priv_order_blocks(struct program *program);
 bool gpuperf_priv_mark_live(struct program *program);
 bool gpuperf_priv_number_values(struct program *program, bool folds_shared);
+bool gpuperf_priv_unroll_loops(struct program *program, bool unrolls_far, bool *has_changed);
 bool gpuperf_priv_fuse_accesses(struct program *program);
 bool gpuperf_priv_mark_needed(struct program *program);
 bool gpuperf_priv_measure_waits(struct program *program);

@@ -41,6 +41,7 @@ struct effort {
     double instructions, chain, waits; /* of warps */
     double fp32_slots, fp16_slots, fp64_slots, integer_slots, special_slots;
     double l1_wavefronts, l2_lines, dram_rows;
+    double copied_bytes;                                /* by asynchronous copies */
     double group_flops, sparse_flops, narrow_sum_flops; /* parts of the tensor FLOPs */
 };
 

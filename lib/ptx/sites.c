@@ -22,6 +22,7 @@ static gpuperf_status add_site(struct machine_state *machine, struct instruction
         return FAIL_AT(error, GPUPERF_ERROR_LIMIT, place, "the kernel has over %d memory accesses", MAX_SITES);
     machine->caveats |= site.banks.caveats | site.sectors.caveats;
     site.instruction = instruction;
+    site.kind = (uint32_t)site.op << 16 | site.width_bytes << 8 | (uint32_t)instruction->form->space << 4 | site.space;
     site.tally = machine->tally_count;
     machine->tally_count += SITE_TALLIES;
     instruction->first_site = (uint32_t)machine->sites.count - instruction->site_count++;

@@ -18,8 +18,7 @@ static bool start(struct slicer *slicer)
     size_t count = program->registers.count;
     slicer->first_writer = gpuperf_priv_arena_alloc(&slicer->arena, (count + 1) * sizeof(uint32_t));
     slicer->pending = gpuperf_priv_arena_alloc(&slicer->arena, count * sizeof(uint32_t));
-    slicer->writers = gpuperf_priv_arena_alloc(&slicer->arena, (program->operands.count + 1) * sizeof(uint32_t));
-    if (!slicer->first_writer || !slicer->pending || !slicer->writers)
+    if (!slicer->first_writer || !slicer->pending)
         return false;
     for (size_t i = 0; i < count; i++)
         registers[i].writes = 0;
@@ -29,6 +28,10 @@ static bool start(struct slicer *slicer)
     }
     for (size_t i = 0; i <= count; i++)
         slicer->first_writer[i] = (i ? slicer->first_writer[i - 1] : 0) + (i < count ? registers[i].writes : 0);
+    slicer->writers =
+        gpuperf_priv_arena_alloc(&slicer->arena, (slicer->first_writer[count] + (size_t)1) * sizeof(uint32_t));
+    if (!slicer->writers)
+        return false;
     FOR_EACH_INSTRUCTION (program, each) {
         for (const struct operand *result = results_of(program, each); result < sources_of(program, each); result++) {
             if (result->kind == OPERAND_REGISTER)
@@ -97,6 +100,10 @@ bool gpuperf_priv_mark_live(struct program *program)
 {
     struct slicer slicer = {.program = program};
     bool has_memory = start(&slicer);
+    for (size_t i = 0; i < program->registers.count; i++)
+        program->registers.items[i].is_live = false;
+    FOR_EACH_INSTRUCTION (program, each)
+        each->is_live = false;
     if (has_memory) {
         FOR_EACH_INSTRUCTION (program, each) {
             const struct operand *source = sources_of(program, each);

@@ -38,44 +38,51 @@ static double passes_over(const struct report *report, const struct region *regi
     return 1 + (passes - 1) * missed_share(rates, GPUPERF_CACHE_WARM, bytes, L2_FITS, L2_RAMP);
 }
 
-static void count_region(struct report *report, size_t index, double resident_blocks, double *counters,
-                         struct effort *effort)
+/* Blocks that fill an allocation between them run at about the same time, and so share the rows that they open. */
+static double rows_opened(const struct region *region, const double *tallies, int way, double distinct_sectors,
+                          double share)
 {
-    const struct machine_state *machine = &report->machine;
-    const struct region *region = &machine->regions.items[index];
-    const double *tallies = report->totals + machine->region_tallies + index * REGION_TALLIES;
-    double sector_bytes = 1U << machine->footprint.sector_shift, fetch_bytes = 1U << machine->footprint.fetch_shift;
-    double fetches = tallies[REGION_FETCHES + READ], sectors = tallies[REGION_SECTORS + WRITTEN];
-    if (fetches > 0) {
-        double distinct = distinct_units(report, region, tallies, READ), bytes = distinct * fetch_bytes;
-        double missed = distinct * passes_over(report, region, bytes, resident_blocks);
-        /* What an index picks again comes at any time, and so is in L2 as often as L2 has a share of the whole. */
-        double kept = min_real(2 * L2_FITS * machine->device->machine.cache_bytes / bytes, 1);
-        if (machine->device->machine.cache_bytes > 0)
-            missed = max_real(missed, tallies[REGION_INDIRECT_FETCHES] * (1 - kept));
-        counters[COUNT_DISTINCT_READ] += distinct >= fetches
-                                             ? tallies[REGION_SECTORS + READ] * sector_bytes
-                                             : min_real(bytes, tallies[REGION_SECTORS + READ] * sector_bytes);
-        counters[COUNT_DRAM_READ] += min_real(missed, fetches) * fetch_bytes;
-        counters[COUNT_L2_READ] += tallies[REGION_SECTORS + READ] * sector_bytes;
-        effort->l2_lines += tallies[REGION_LINES + READ];
-        effort->dram_rows += min_real(tallies[REGION_ROWS + READ] * min_real(missed / fetches, 1),
-                                      missed / distinct * (double)((region->high[READ] - region->low[READ]) / 32 + 1) *
-                                          (region->is_scattered ? (double)INFINITY : 1));
-    }
-    if (sectors > 0) {
-        double distinct = distinct_units(report, region, tallies, WRITTEN), bytes = distinct * sector_bytes;
-        /* A sector that is written in part is read first, and written later into a row that is opened anew. */
-        bool is_stored = tallies[REGION_WRITTEN_SECTORS] > 0 && fetches == 0;
-        double partial = is_stored ? clamped(2 * (1 - tallies[REGION_WRITTEN_BYTES] / bytes), 0, 1) : 0;
-        counters[COUNT_DISTINCT_WRITTEN] += bytes;
-        counters[COUNT_DRAM_WRITTEN] += bytes;
-        counters[COUNT_DRAM_READ] += bytes * partial;
-        effort->dram_rows +=
-            (1 + partial) * min_real(tallies[REGION_ROWS + WRITTEN] * distinct / sectors,
-                                     (double)((region->high[WRITTEN] - region->low[WRITTEN]) / 32 + 1) *
-                                         (region->is_scattered ? (double)INFINITY : 1));
-    }
+    enum { ROW_SECTORS = 32 };
+    double span = (double)(region->high[way] - region->low[way] + 1), rows = tallies[REGION_ROWS + way] * share;
+    bool is_filled = 2 * distinct_sectors > span && (way == WRITTEN || tallies[REGION_INDIRECT_FETCHES] == 0);
+    return is_filled ? min_real(rows, tallies[REGION_SECTORS + way] * share / ROW_SECTORS * span / distinct_sectors)
+                     : rows;
+}
+
+static void count_reads(const struct report *report, const struct region *region, const double *tallies,
+                        double resident_blocks, double *counters, struct effort *effort)
+{
+    const struct footprint *footprint = &report->machine.footprint;
+    double sector_bytes = 1U << footprint->sector_shift, fetch_bytes = 1U << footprint->fetch_shift;
+    double fetches = tallies[REGION_FETCHES + READ], sectors = tallies[REGION_SECTORS + READ];
+    double distinct = distinct_units(report, region, tallies, READ), bytes = distinct * fetch_bytes;
+    double cache_bytes = report->machine.device->machine.cache_bytes;
+    double missed = distinct * passes_over(report, region, bytes, resident_blocks);
+    /* What an index picks again comes at any time, and so is in L2 as often as L2 has a share of the whole. */
+    if (cache_bytes > 0)
+        missed = max_real(missed, tallies[REGION_INDIRECT_FETCHES] * (1 - 2 * L2_FITS * cache_bytes / bytes));
+    missed = min_real(missed, fetches);
+    double distinct_sectors = min_real(bytes / sector_bytes, sectors);
+    counters[COUNT_DISTINCT_READ] += distinct_sectors * sector_bytes;
+    counters[COUNT_DRAM_READ] += missed * fetch_bytes;
+    counters[COUNT_L2_READ] += sectors * sector_bytes;
+    effort->l2_lines += tallies[REGION_LINES + READ];
+    effort->dram_rows += rows_opened(region, tallies, READ, distinct_sectors, missed / fetches);
+}
+
+/* A sector that is written in part is read first, and written later into a row that is opened anew. */
+static void count_writes(const struct report *report, const struct region *region, const double *tallies,
+                         double *counters, struct effort *effort)
+{
+    double distinct = distinct_units(report, region, tallies, WRITTEN);
+    double bytes = distinct * (1U << report->machine.footprint.sector_shift);
+    bool is_stored = tallies[REGION_WRITTEN_BYTES] > 0 && tallies[REGION_FETCHES + READ] == 0;
+    double partial = is_stored ? clamped(2 * (1 - tallies[REGION_WRITTEN_BYTES] / bytes), 0, 1) : 0;
+    counters[COUNT_DISTINCT_WRITTEN] += bytes;
+    counters[COUNT_DRAM_WRITTEN] += bytes;
+    counters[COUNT_DRAM_READ] += bytes * partial;
+    effort->dram_rows +=
+        (1 + partial) * rows_opened(region, tallies, WRITTEN, distinct, distinct / tallies[REGION_SECTORS + WRITTEN]);
 }
 
 /* Writes go on to L2 as they are. What has no known place may all be one sector, or each a sector of its own. */
@@ -115,8 +122,14 @@ void gpuperf_priv_count_traffic(struct report *report, double resident_blocks)
                               kept[COUNT_BULK_LOAD_BYTES][WORST] + kept[COUNT_BULK_STORE_BYTES][WORST]);
     for (int which = BEST; which <= WORST; which++) {
         double counters[COUNTER_COUNT] = {0};
-        for (size_t i = 0; i < machine->regions.count; i++)
-            count_region(report, i, resident_blocks, counters, &report->effort[which]);
+        for (size_t i = 0; i < machine->regions.count; i++) {
+            const double *tallies = report->totals + machine->region_tallies + i * REGION_TALLIES;
+            if (tallies[REGION_SECTORS + READ] > 0)
+                count_reads(report, &machine->regions.items[i], tallies, resident_blocks, counters,
+                            &report->effort[which]);
+            if (tallies[REGION_SECTORS + WRITTEN] > 0)
+                count_writes(report, &machine->regions.items[i], tallies, counters, &report->effort[which]);
+        }
         for (size_t i = 0; i < machine->sites.count; i++)
             count_site(report, &machine->sites.items[i], which, counters, &report->effort[which]);
         for (size_t i = COUNT_DISTINCT_READ; i < COUNTER_COUNT; i++)

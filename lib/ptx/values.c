@@ -10,7 +10,9 @@ enum { ALL_ZEROS = 64, MOST_PASSES = 8 };
 struct number {
     struct sum sum;
     uint32_t block;        /* where it got that value; NO_INDEX if it has none yet */
-    uint32_t always_zeros; /* in every value that the register is given */
+    uint32_t always_zeros; /* in every value that the register has at the end of a block */
+    struct sum entry;      /* its value on the way into the loop whose head is `entered` */
+    uint32_t entered;
 };
 
 struct numbering {
@@ -18,6 +20,8 @@ struct numbering {
     struct number *numbers;
     uint32_t block;
     bool folds_shared, has_changed;
+    const struct instruction *comparison; /* the last of the block, with what it compares */
+    struct sum compared[2];
 };
 
 static struct sum constant(uint64_t value)
@@ -60,6 +64,11 @@ static struct sum variable_sum(const struct numbering *numbering, const struct o
                 constant(operand->value - variable->address));
 }
 
+static struct sum value_at_start(uint32_t index, uint32_t block, uint32_t zeros)
+{
+    return opaque(mix(index, block), zeros);
+}
+
 /* A register with several writes keeps its value only where no other can have come between. */
 static struct sum read(struct numbering *numbering, const struct operand *operand, uint32_t bits)
 {
@@ -73,7 +82,11 @@ static struct sum read(struct numbering *numbering, const struct operand *operan
     uint32_t writes = program->registers.items[operand->index].writes;
     if (number->block == NO_INDEX || (writes > 1 && !(dominates(&blocks[number->block], block) &&
                                                       loop_holds(program, block->loop, number->block)))) {
-        number->sum = opaque(mix(operand->index, numbering->block), writes ? number->always_zeros : 0);
+        bool enters = number->block != NO_INDEX && dominates(&blocks[number->block], block) &&
+                      loop_holds(program, block->outer, number->block);
+        number->entry = number->sum;
+        number->entered = enters ? numbering->block : NO_INDEX;
+        number->sum = value_at_start(operand->index, numbering->block, writes ? number->always_zeros : 0);
         number->block = numbering->block;
     }
     return plus(number->sum, constant(operand->value));
@@ -170,21 +183,87 @@ static struct sum result_of(struct numbering *numbering, const struct instructio
 static void number_instruction(struct numbering *numbering, struct instruction *instruction)
 {
     const struct program *program = numbering->program;
-    if (is_memory_operation(instruction->form->operation))
+    const struct form *form = instruction->form;
+    if (is_memory_operation(form->operation))
         instruction->address = read(numbering, sources_of(program, instruction), 64);
+    if (form->operation == DO_SETP) {
+        numbering->comparison = instruction;
+        for (uint32_t i = 0; i < 2; i++)
+            numbering->compared[i] = read(numbering, sources_of(program, instruction) + i, form->types[0].bits);
+    }
     struct sum sum = result_of(numbering, instruction);
     for (uint32_t i = 0; i < instruction->result_count; i++) {
         const struct operand *result = results_of(program, instruction) + i;
         if (result->kind != OPERAND_REGISTER)
             continue;
         struct number *number = &numbering->numbers[result->index];
+        uint32_t kept_zeros = number->block == numbering->block ? zeros_of(number->sum) : number->always_zeros;
         number->sum = sum;
         if (i || instruction->guard.kind)
-            number->sum = opaque(mix(instruction->first_operand, i), min_u32(number->always_zeros, zeros_of(sum)));
+            number->sum = opaque(mix((uint64_t)(instruction - program->instructions.items), i + 2),
+                                 min_u32(kept_zeros, zeros_of(sum)));
         number->block = numbering->block;
-        if (zeros_of(sum) < number->always_zeros) {
-            number->always_zeros = zeros_of(sum);
-            numbering->has_changed |= program->registers.items[result->index].writes > 1;
+        if (numbering->comparison && numbering->comparison != instruction &&
+            results_of(program, numbering->comparison)->index == result->index)
+            numbering->comparison = NULL;
+    }
+}
+
+/* By running the comparison that ends the loop. Two values of one base are taken not to wrap. */
+static uint32_t trips_of(const struct numbering *numbering, const struct instruction *branch, uint32_t index)
+{
+    enum { MOST_TRIPS = 4096, FAR_FROM_ZERO = 1 << 28 };
+    const struct number *counter = &numbering->numbers[index];
+    const struct form *form = numbering->comparison->form;
+    const struct sum *compared = numbering->compared;
+    struct type type = form->types[0];
+    uint64_t base = value_at_start(index, numbering->block, 0).base;
+    size_t own = compared[1].base == base;
+    if (counter->entered != numbering->block || counter->sum.base != base || compared[own].base != base ||
+        compared[!own].base != counter->entry.base)
+        return 0;
+    uint64_t values[2] = {compared[0].offset, compared[1].offset}, lift = counter->entry.base ? FAR_FROM_ZERO : 0;
+    values[own] += counter->entry.offset;
+    for (uint32_t trips = 1; trips <= MOST_TRIPS; trips++, values[own] += counter->sum.offset) {
+        uint64_t a = extended(values[0] + lift, type), b = extended(values[1] + lift, type);
+        bool is_less = type.kind == TYPE_SIGNED ? (int64_t)a < (int64_t)b : a < b;
+        if (!(form->relations & (a == b ? IS_EQUAL : is_less ? IS_LESS : IS_GREATER)) != branch->guard.is_negated)
+            return trips;
+    }
+    return 0;
+}
+
+static void number_block(struct numbering *numbering, struct block *block)
+{
+    const struct program *program = numbering->program;
+    struct instruction *first = program->instructions.items + block->first,
+                       *last = program->instructions.items + block->end - 1;
+    numbering->block = (uint32_t)(block - program->blocks.items);
+    numbering->comparison = NULL;
+    for (struct instruction *each = first; each <= last; each++) {
+        if (each->is_live)
+            number_instruction(numbering, each);
+    }
+    const struct instruction *test = numbering->comparison;
+    bool is_counted = block->taken == numbering->block && block->after == numbering->block + 1 && last->guard.kind &&
+                      test && !test->guard.kind && test->source_count == 2 &&
+                      test->form->types[0].kind <= TYPE_SIGNED && results_of(program, test)->index == last->guard.index;
+    block->trips = 0;
+    for (const struct instruction *each = first; each <= last; each++) {
+        for (const struct operand *result = results_of(program, each);
+             each->is_live && result < sources_of(program, each); result++) {
+            struct number *number = &numbering->numbers[result->index];
+            if (result->kind != OPERAND_REGISTER)
+                continue;
+            if (is_counted && number->sum.base == value_at_start(result->index, numbering->block, 0).base &&
+                (number->sum.base == numbering->compared[0].base || number->sum.base == numbering->compared[1].base)) {
+                block->trips = trips_of(numbering, last, result->index);
+                is_counted = false;
+            }
+            if (zeros_of(number->sum) < number->always_zeros) {
+                number->always_zeros = zeros_of(number->sum);
+                numbering->has_changed |= program->registers.items[result->index].writes > 1;
+            }
         }
     }
 }
@@ -199,14 +278,11 @@ bool gpuperf_priv_number_values(struct program *program, bool folds_shared)
         numbering.has_changed = false;
         for (size_t i = 0; i < program->registers.count; i++) {
             struct number *number = &numbering.numbers[i];
-            number->block = NO_INDEX;
+            number->block = number->entered = NO_INDEX;
             number->always_zeros = !pass ? USEFUL_ZEROS : pass < MOST_PASSES ? number->always_zeros : 0;
         }
-        FOR_EACH_INSTRUCTION (program, each) {
-            numbering.block = (uint32_t)(block_ - program->blocks.items);
-            if (each->is_live)
-                number_instruction(&numbering, each);
-        }
+        for (size_t i = 0; i < program->blocks.count; i++)
+            number_block(&numbering, &program->blocks.items[i]);
     }
     bool had_memory = numbering.numbers;
     free(numbering.numbers);

@@ -33,6 +33,7 @@ static void forget_lanes(struct value *value, uint32_t lanes)
 {
     value->known &= ~lanes;
     value->drifting &= ~lanes;
+    value->recent.lanes = 0;
 }
 
 /* What another path wrote for lanes of this one holds only if they really went that way. */
