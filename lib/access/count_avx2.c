@@ -7,64 +7,89 @@
 
 #define VECTOR TARGET_AVX2 static ALWAYS_INLINE
 
-/* 32 lanes of 32 bits. An inactive lane is all ones, so it sorts last. */
+/* 32 lanes of 32 bits. An inactive lane is all ones, so it sorts last. As loaded, each part is 8 lanes in a row. Once
+ * sorted, lane i is element i / 4 of part i % 4: most steps of the network then compare whole parts, with no shuffle.
+ */
 struct warp {
     __m256i part[4];
 };
 
-/* Compares each element with its partner; those in `upper` keep the larger. */
-#define EXCHANGE(values, partners, upper)                                                                              \
-    _mm256_blend_epi32(_mm256_min_epu32(values, partners), _mm256_max_epu32(values, partners), upper)
-
-VECTOR __m256i reversed(__m256i values)
+/* Each element's partner is the one whose index differs in the bits of `distance`: 1, 2, 3 or 7. */
+VECTOR __m256i partners_at(__m256i values, uint32_t distance)
 {
-    return _mm256_permutevar8x32_epi32(values, _mm256_setr_epi32(7, 6, 5, 4, 3, 2, 1, 0));
+    return distance == 1   ? _mm256_shuffle_epi32(values, 0xb1)
+           : distance == 2 ? _mm256_shuffle_epi32(values, 0x4e)
+           : distance == 3 ? _mm256_shuffle_epi32(values, 0x1b)
+                           : _mm256_permutevar8x32_epi32(values, _mm256_setr_epi32(7, 6, 5, 4, 3, 2, 1, 0));
 }
 
-VECTOR __m256i finish_4(__m256i values)
+/* Of two partners, the earlier takes its element from `first` and the later from `second`. */
+VECTOR __m256i by_place(__m256i first, __m256i second, uint32_t distance)
 {
-    values = EXCHANGE(values, _mm256_shuffle_epi32(values, 0x4e), 0xcc);
-    return EXCHANGE(values, _mm256_shuffle_epi32(values, 0xb1), 0xaa);
+    return distance == 1   ? _mm256_blend_epi32(first, second, 0xaa)
+           : distance <= 3 ? _mm256_blend_epi32(first, second, 0xcc)
+                           : _mm256_blend_epi32(first, second, 0xf0);
 }
 
-/* Sorts 8 values that rise and then fall. */
-VECTOR __m256i finish_8(__m256i values)
+VECTOR void order_parts(struct warp *warp, int low, int high)
 {
-    return finish_4(EXCHANGE(values, _mm256_permute4x64_epi64(values, 0x4e), 0xf0));
+    __m256i smaller = _mm256_min_epu32(warp->part[low], warp->part[high]);
+    warp->part[high] = _mm256_max_epu32(warp->part[low], warp->part[high]);
+    warp->part[low] = smaller;
 }
 
-VECTOR __m256i sort_8(__m256i values)
+/* Sorts the 4 lanes of each element, where they rise and then fall. */
+VECTOR void finish_4(struct warp *warp)
 {
-    values = EXCHANGE(values, _mm256_shuffle_epi32(values, 0xb1), 0xaa);
-    values = EXCHANGE(values, _mm256_shuffle_epi32(values, 0x1b), 0xcc);
-    values = EXCHANGE(values, _mm256_shuffle_epi32(values, 0xb1), 0xaa);
-    return finish_4(EXCHANGE(values, reversed(values), 0xf0));
+    order_parts(warp, 0, 2), order_parts(warp, 1, 3);
+    order_parts(warp, 0, 1), order_parts(warp, 2, 3);
 }
 
-VECTOR void order_pair(__m256i *low, __m256i *high, __m256i partner)
+/* Merges sorted runs of lanes in pairs, into runs of `run`. */
+VECTOR void merge_runs(struct warp *warp, uint32_t run)
 {
-    *high = _mm256_max_epu32(*low, partner);
-    *low = _mm256_min_epu32(*low, partner);
+    uint32_t mirror = run / 4 - 1;
+    for (int i = 0; i < 2; i++) {
+        __m256i own = warp->part[i], other = partners_at(warp->part[3 - i], mirror);
+        __m256i smaller = _mm256_min_epu32(own, other), larger = _mm256_max_epu32(own, other);
+        warp->part[i] = by_place(smaller, larger, mirror);
+        warp->part[3 - i] = partners_at(by_place(larger, smaller, mirror), mirror);
+    }
+    for (uint32_t distance = run / 16; distance; distance /= 2) {
+        for (int i = 0; i < 4; i++) {
+            __m256i own = warp->part[i], other = partners_at(own, distance);
+            warp->part[i] = by_place(_mm256_min_epu32(own, other), _mm256_max_epu32(own, other), distance);
+        }
+    }
+    finish_4(warp);
+}
+
+/* Gives each run the same elements of every part. The order within a run does not matter before it is sorted. */
+VECTOR struct warp deal_runs(struct warp warp, uint32_t run)
+{
+    __m256i a = warp.part[0], b = warp.part[1], c = warp.part[2], d = warp.part[3];
+    if (run == 32)
+        return warp;
+    if (run == 8) {
+        a = _mm256_unpacklo_epi64(warp.part[0], warp.part[1]), b = _mm256_unpackhi_epi64(warp.part[0], warp.part[1]);
+        c = _mm256_unpacklo_epi64(warp.part[2], warp.part[3]), d = _mm256_unpackhi_epi64(warp.part[2], warp.part[3]);
+    }
+    return (struct warp){{_mm256_permute2x128_si256(a, c, 0x20), _mm256_permute2x128_si256(a, c, 0x31),
+                          _mm256_permute2x128_si256(b, d, 0x20), _mm256_permute2x128_si256(b, d, 0x31)}};
 }
 
 /* Sorts each run of `run` lanes: 8, 16 or 32. */
-VECTOR struct warp sort_runs(struct warp warp, uint32_t run)
+VECTOR struct warp sort_runs(struct warp loaded, uint32_t run)
 {
-    __m256i a = sort_8(warp.part[0]), b = sort_8(warp.part[1]), c = sort_8(warp.part[2]), d = sort_8(warp.part[3]);
-    if (run >= 16) {
-        order_pair(&a, &b, reversed(b));
-        order_pair(&c, &d, reversed(d));
-        a = finish_8(a), b = finish_8(b), c = finish_8(c), d = finish_8(d);
-    }
-    if (run >= 32) {
-        __m256i before_last = reversed(c);
-        order_pair(&a, &c, reversed(d));
-        order_pair(&b, &d, before_last);
-        order_pair(&a, &b, b);
-        order_pair(&c, &d, d);
-        a = finish_8(a), b = finish_8(b), c = finish_8(c), d = finish_8(d);
-    }
-    return (struct warp){{a, b, c, d}};
+    struct warp warp = deal_runs(loaded, run);
+    finish_4(&warp);
+    order_parts(&warp, 1, 2);
+    merge_runs(&warp, 8);
+    if (run >= 16)
+        merge_runs(&warp, 16);
+    if (run >= 32)
+        merge_runs(&warp, 32);
+    return warp;
 }
 
 /* Splits 8 addresses into their halves, in lane order. */
@@ -83,25 +108,20 @@ VECTOR __m256i is_all_ones(__m256i values)
     return _mm256_cmpeq_epi32(values, _mm256_set1_epi32(-1));
 }
 
-/* One bit for each of 32 comparison results. */
+/* One bit for each lane of a sorted warp, from the comparisons of its parts. */
 VECTOR uint32_t bits_of(__m256i a, __m256i b, __m256i c, __m256i d)
 {
+    const __m128i by_element = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
-    return (uint32_t)_mm256_movemask_epi8(
-        _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    return (uint32_t)_mm256_movemask_epi8(_mm256_shuffle_epi8(bytes, _mm256_broadcastsi128_si256(by_element)));
 }
 
-/* Each lane XOR the one before it. Lane 0 gets an arbitrary value. */
+/* Each lane of a sorted warp XOR the one before it. Lane 0 gets an arbitrary value. */
 VECTOR struct warp changes_of(struct warp warp)
 {
-    const __m256i rotation = _mm256_setr_epi32(7, 0, 1, 2, 3, 4, 5, 6);
-    __m256i before = _mm256_setzero_si256();
-    for (int i = 0; i < 4; i++) {
-        __m256i rotated = _mm256_permutevar8x32_epi32(warp.part[i], rotation);
-        warp.part[i] = _mm256_xor_si256(warp.part[i], _mm256_blend_epi32(rotated, before, 1));
-        before = rotated;
-    }
-    return warp;
+    __m256i before = _mm256_permutevar8x32_epi32(warp.part[3], _mm256_setr_epi32(7, 0, 1, 2, 3, 4, 5, 6));
+    return (struct warp){{_mm256_xor_si256(warp.part[0], before), _mm256_xor_si256(warp.part[1], warp.part[0]),
+                          _mm256_xor_si256(warp.part[2], warp.part[1]), _mm256_xor_si256(warp.part[3], warp.part[2])}};
 }
 
 /* The lanes that are 0 from bit `shift` up. */
@@ -238,32 +258,50 @@ VECTOR void add_phases(const struct bank_plan *plan, struct warp warp, uint32_t 
     }
 }
 
-struct bank_cost TARGET_AVX2 gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const uint64_t *addresses)
+/* Of 32 lanes, of which the first `lanes` give an address. */
+VECTOR struct bank_cost cost_of_32(const struct bank_plan *plan, const uint64_t *addresses, uint32_t lanes)
 {
     const struct bank_rule *rule = plan->rule;
-    uint32_t phase_lanes = rule->phase_lanes;
+    __m256i seen[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
+    struct warp warp = load_shared(addresses, lanes, seen);
+    __m256i forbidden = _mm256_and_si256(seen[0], _mm256_set1_epi32((int)(uint32_t)plan->forbidden));
+    forbidden = _mm256_or_si256(forbidden, seen[1]);
+    struct bank_cost cost = {.is_invalid = !_mm256_testz_si256(forbidden, forbidden)};
+    bool merges = false;
+    for (size_t i = 0; i < rule->merge_count; i++)
+        merges |= pairs_up(warp, rule->merge[i]);
+    if (rule->phase_lanes << merges == 8)
+        add_phases(plan, warp, 8, &cost);
+    else if (rule->phase_lanes << merges == 16)
+        add_phases(plan, warp, 16, &cost);
+    else
+        add_phases(plan, warp, 32, &cost);
+    return cost;
+}
+
+/* Waves of 64, lanes in another order, and instructions for which only some lanes give an address. */
+TARGET_AVX2 static __attribute__((noinline)) struct bank_cost cost_of_any(const struct bank_plan *plan,
+                                                                          const uint64_t *addresses)
+{
     uint64_t ordered[MAX_LANES];
-    if (UNLIKELY(!rule->in_order)) {
+    if (!plan->rule->in_order) {
         for (uint32_t i = 0; i < plan->warp_size; i++)
-            ordered[i] = addresses[rule->order[i]];
+            ordered[i] = addresses[plan->rule->order[i]];
         addresses = ordered;
     }
     struct bank_cost sum = {0};
-    __m256i seen[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
     for (uint32_t first = 0; first < plan->warp_size; first += 32) {
-        struct warp warp = load_shared(addresses + first, plan->lanes - min_u32(first, plan->lanes), seen);
-        bool merges = false;
-        for (size_t i = 0; i < rule->merge_count; i++)
-            merges |= pairs_up(warp, rule->merge[i]);
-        if (phase_lanes << merges == 8)
-            add_phases(plan, warp, 8, &sum);
-        else if (phase_lanes << merges == 16)
-            add_phases(plan, warp, 16, &sum);
-        else
-            add_phases(plan, warp, 32, &sum);
+        struct bank_cost half = cost_of_32(plan, addresses + first, plan->lanes - min_u32(first, plan->lanes));
+        sum = (struct bank_cost){sum.wavefronts + half.wavefronts, sum.ideal + half.ideal, max_u32(sum.ways, half.ways),
+                                 sum.is_invalid || half.is_invalid};
     }
-    sum.is_invalid = !_mm256_testz_si256(seen[0], _mm256_set1_epi32((int)(uint32_t)plan->forbidden)) ||
-                     !_mm256_testz_si256(seen[1], seen[1]);
-    return sum.ways || sum.is_invalid ? sum : (struct bank_cost){0};
+    return sum;
+}
+
+struct bank_cost TARGET_AVX2 gpuperf_priv_bank_cost_avx2(const struct bank_plan *plan, const uint64_t *addresses)
+{
+    bool is_usual = plan->rule->in_order && plan->warp_size == 32 && plan->lanes == 32;
+    struct bank_cost cost = is_usual ? cost_of_32(plan, addresses, 32) : cost_of_any(plan, addresses);
+    return cost.ways || cost.is_invalid ? cost : (struct bank_cost){0};
 }
 #endif

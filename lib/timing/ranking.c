@@ -25,6 +25,31 @@ static void note_tile(const gpuperf_ranking *ranking, uint32_t index, double sec
     ranking->best[place] = index;
 }
 
+static gpuperf_status rank_some(const struct tiled *problem, const gpuperf_ranking *ranking, uint32_t first,
+                                uint32_t *best_count, gpuperf_error *error)
+{
+    gpuperf_tile checked[TILES_AT_ONCE] = {0};
+    gpuperf_tile_cost found[TILES_AT_ONCE];
+    const gpuperf_tile *tiles = ranking->tiles;
+    gpuperf_tile_cost *costs = ranking->costs;
+    uint32_t count = min_u32(ranking->count - first, TILES_AT_ONCE);
+    for (uint32_t i = 0; i < count; i++) {
+        TRY(READ_ELEMENT(checked[i], tiles, (size_t)ranking->tile_stride, first + i));
+        gpuperf_status status = check_tile(problem, &checked[i], error);
+        if (UNLIKELY(status != GPUPERF_OK)) {
+            gpuperf_priv_relocate(error, (struct place){"tiles", first + i + 1, 0}, NULL);
+            return status;
+        }
+    }
+    gpuperf_priv_tile_costs(problem, checked, count, found);
+    for (uint32_t i = 0; i < count; i++) {
+        TRY(WRITE_ELEMENT(costs, (size_t)ranking->cost_stride, first + i, found[i]));
+        if (!found[i].refusal)
+            note_tile(ranking, first + i, found[i].seconds, best_count);
+    }
+    return GPUPERF_OK;
+}
+
 static gpuperf_status rank(const struct tiled *problem, const gpuperf_ranking *ranking, uint32_t *best_count,
                            gpuperf_error *error)
 {
@@ -37,19 +62,8 @@ static gpuperf_status rank(const struct tiled *problem, const gpuperf_ranking *r
     if (in.count && in.best && in.cost_stride < offsetof(gpuperf_tile_cost, seconds) + sizeof(double))
         return FAIL_ARGUMENT(error, "cost_stride is %" PRIu32 ", which cannot hold a cost", in.cost_stride);
     in.best_capacity = in.best ? in.best_capacity : 0;
-    for (uint32_t i = 0; i < in.count; i++) {
-        gpuperf_tile tile;
-        TRY(READ_ELEMENT(tile, in.tiles, (size_t)in.tile_stride, i));
-        gpuperf_status status = check_tile(problem, &tile, error);
-        if (UNLIKELY(status != GPUPERF_OK)) {
-            gpuperf_priv_relocate(error, (struct place){"tiles", i + 1, 0}, NULL);
-            return status;
-        }
-        gpuperf_tile_cost cost = gpuperf_priv_tile_cost(problem, &tile);
-        TRY(WRITE_ELEMENT(in.costs, (size_t)in.cost_stride, i, cost));
-        if (!cost.refusal)
-            note_tile(&in, i, cost.seconds, &count);
-    }
+    for (uint64_t first = 0; first < in.count; first += TILES_AT_ONCE)
+        TRY(rank_some(problem, &in, (uint32_t)first, &count, error));
     if (best_count)
         *best_count = count;
     return GPUPERF_OK;
@@ -81,9 +95,10 @@ static double best_setting(const struct tiled *problem, gpuperf_tile *tile)
         for (candidate.stages = 2; candidate.stages <= 5; candidate.stages++) {
             for (size_t i = 0; i < COUNT_OF(SPLITS); i++) {
                 candidate.splits = SPLITS[i];
-                double seconds = gpuperf_priv_tile_cost(problem, &candidate).seconds;
-                if (seconds < fewest_seconds)
-                    fewest_seconds = seconds, *tile = candidate;
+                gpuperf_tile_cost cost;
+                gpuperf_priv_tile_costs(problem, &candidate, 1, &cost);
+                if (cost.seconds < fewest_seconds)
+                    fewest_seconds = cost.seconds, *tile = candidate;
             }
         }
     }

@@ -304,19 +304,13 @@ static ALWAYS_INLINE struct step step_of(const struct tiled *problem, const gpup
     return step;
 }
 
-/* `out` may be NULL. */
-static ALWAYS_INLINE gpuperf_tile_cost cost_of(const struct tiled *problem, const gpuperf_tile *tile,
-                                               gpuperf_estimate *out)
+/* The seconds of the whole grid. `out` may be NULL. */
+static ALWAYS_INLINE double grid_seconds(const struct tiled *problem, const gpuperf_tile *tile, struct block block,
+                                         struct step step, uint32_t blocks_per_sm, gpuperf_estimate *out)
 {
     const struct tile_constants *c = problem->c;
-    struct block block = problem->is_attention ? attention_block(problem, tile) : gemm_block(problem, tile);
-    gpuperf_tile_cost cost = place_block(problem, tile, &block);
-    if (cost.refusal)
-        return cost;
-    struct step step = step_of(problem, tile, &block, &cost);
     double busiest = overlapped(step.busy, step.feed, c->overlap);
-    double mean = block.count * problem->device->machine.per_sm, most = ceil(mean),
-           waves = ceil(most / cost.blocks_per_sm);
+    double mean = block.count * problem->device->machine.per_sm, most = ceil(mean), waves = ceil(most / blocks_per_sm);
     double store = block.out_bytes * problem->store_cycles;
     double busy = most * (block.steps * busiest + store),
            alone = waves * (block.steps * step.alone + store + c->block_cycles);
@@ -324,15 +318,15 @@ static ALWAYS_INLINE gpuperf_tile_cost cost_of(const struct tiled *problem, cons
     /* DRAM likes long runs, and is left idle while the last blocks finish. */
     double run_bytes = problem->is_attention ? block.b_bytes : tile->k * problem->b_size;
     double dram_seconds = block.dram_bytes * problem->byte_seconds *
-                          (1 + c->run_bytes / run_bytes + c->drain_share * min_real(cost.blocks_per_sm / mean, 1));
+                          (1 + c->run_bytes / run_bytes + c->drain_share * min_real(blocks_per_sm / mean, 1));
     double launch_seconds = c->start_us * MICROSECOND * (tile->splits > 1 ? 2 : 1);
     double sm_seconds = max_real(overlapped(busy, alone, c->block_overlap), l2) * problem->cycle_seconds;
-    cost.seconds =
+    double seconds =
         max_real(launch_seconds + overlapped(sm_seconds, dram_seconds, c->dram_overlap), problem->common.floor_seconds);
     if (out) {
         double step_seconds = mean * block.steps * problem->cycle_seconds;
         *out = problem->common;
-        out->seconds = cost.seconds, out->launch_seconds = launch_seconds, out->dram_seconds = dram_seconds;
+        out->seconds = seconds, out->launch_seconds = launch_seconds, out->dram_seconds = dram_seconds;
         out->math_seconds = step.math * step_seconds;
         out->exponential_seconds = step.exponential * step_seconds;
         out->shared_seconds = (step.shared + step.issue) * step_seconds;
@@ -341,29 +335,52 @@ static ALWAYS_INLINE gpuperf_tile_cost cost_of(const struct tiled *problem, cons
         out->tail_seconds = (most - mean) / most * busy * problem->cycle_seconds;
         out->tile_m = tile->m, out->tile_n = tile->n, out->splits = tile->splits;
     }
-    return cost;
+    return seconds;
+}
+
+/* A tile's time is one long chain of divisions. Stage by stage over several tiles, the processor overlaps the chains.
+ * `out` may be NULL, or gets the estimate of the last. */
+static ALWAYS_INLINE void costs_of(const struct tiled *problem, const gpuperf_tile *tiles, uint32_t count,
+                                   gpuperf_tile_cost *restrict costs, gpuperf_estimate *out)
+{
+    struct block blocks[TILES_AT_ONCE];
+    struct step steps[TILES_AT_ONCE];
+    for (uint32_t i = 0; i < count; i++)
+        blocks[i] = problem->is_attention ? attention_block(problem, &tiles[i]) : gemm_block(problem, &tiles[i]);
+    for (uint32_t i = 0; i < count; i++)
+        costs[i] = place_block(problem, &tiles[i], &blocks[i]);
+    for (uint32_t i = 0; i < count; i++)
+        steps[i] = costs[i].refusal ? (struct step){0} : step_of(problem, &tiles[i], &blocks[i], &costs[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!costs[i].refusal)
+            costs[i].seconds = grid_seconds(problem, &tiles[i], blocks[i], steps[i], costs[i].blocks_per_sm, out);
+    }
 }
 
 #ifdef HAVE_X86_VECTORS
-TARGET_AVX2 static gpuperf_tile_cost cost_of_avx2(const struct tiled *problem, const gpuperf_tile *tile)
+TARGET_AVX2 static void costs_of_avx2(const struct tiled *problem, const gpuperf_tile *tiles, uint32_t count,
+                                      gpuperf_tile_cost *costs)
 {
-    return cost_of(problem, tile, NULL);
+    costs_of(problem, tiles, count, costs, NULL);
 }
 #endif
 
-gpuperf_tile_cost gpuperf_priv_tile_cost(const struct tiled *problem, const gpuperf_tile *tile)
+void gpuperf_priv_tile_costs(const struct tiled *problem, const gpuperf_tile *tiles, uint32_t count,
+                             gpuperf_tile_cost *costs)
 {
 #ifdef HAVE_X86_VECTORS
-    if (problem->device->cpu != CPU_PORTABLE)
-        return cost_of_avx2(problem, tile);
+    if (problem->device->cpu != CPU_PORTABLE) {
+        costs_of_avx2(problem, tiles, count, costs);
+        return;
+    }
 #endif
-    return cost_of(problem, tile, NULL);
+    costs_of(problem, tiles, count, costs, NULL);
 }
 
 gpuperf_status gpuperf_priv_tile_estimate(const struct tiled *problem, const gpuperf_tile *tile,
                                           gpuperf_tile_cost *cost, gpuperf_estimate *out, gpuperf_error *error)
 {
-    *cost = cost_of(problem, tile, out);
+    costs_of(problem, tile, 1, cost, out);
     if (cost->refusal)
         return FAIL(error, GPUPERF_ERROR_UNSUPPORTED,
                     "this tile cannot launch on %s: %s (%" PRIu32 " warps, %" PRIu32 " B of shared memory)",

@@ -68,7 +68,11 @@ struct slice {
 double gpuperf_priv_triton_shared_bytes(const struct tiled *problem, const gpuperf_tile *tile, gpuperf_family family,
                                         double steps, struct slice slice);
 
-gpuperf_tile_cost gpuperf_priv_tile_cost(const struct tiled *problem, const gpuperf_tile *tile);
+enum { TILES_AT_ONCE = 16 };
+
+/* Of at most TILES_AT_ONCE checked tiles. */
+void gpuperf_priv_tile_costs(const struct tiled *problem, const gpuperf_tile *tiles, uint32_t count,
+                             gpuperf_tile_cost *costs);
 gpuperf_status gpuperf_priv_tile_estimate(const struct tiled *problem, const gpuperf_tile *tile,
                                           gpuperf_tile_cost *cost, gpuperf_estimate *out, gpuperf_error *error);
 
