@@ -171,7 +171,7 @@ gpuperf_status gpuperf_deployment_pool(const gpuperf_deployment *deployment, gpu
 {
     REQUIRE(deployment);
     const struct plan *plan = &deployment->plan;
-    if (plan->memory.blocks < 2)
+    if (plan->memory.blocks <= plan->group_count)
         return FAIL_ARGUMENT(error, "the model leaves %s no room for a cache: it is %s GiB a GPU short",
                              plan->device->id,
                              gpuperf_priv_real_text((double)plan->memory.missing_bytes / GIB, 4).text);

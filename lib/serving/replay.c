@@ -107,7 +107,7 @@ static gpuperf_status make_schedulers(gpuperf_replay *replay, gpuperf_kv_pool_co
     config.max_context = replay->longest;
     config.max_sequences = min_u32(config.max_sequences, replay->count);
     replay->totals.pool_blocks = (config.blocks - UINT64_C(1)) * groups;
-    config.blocks = (uint32_t)min_u64(config.blocks, blocks_for_all(replay));
+    config.blocks = (uint32_t)min_u64(config.blocks, blocks_for_all(replay) + config.group_count);
     replay->schedulers = calloc(groups, sizeof *replay->schedulers);
     replay->new_lens = malloc(groups * config.max_sequences * sizeof *replay->new_lens);
     replay->past_lens = malloc(groups * config.max_sequences * sizeof *replay->past_lens);

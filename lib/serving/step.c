@@ -264,12 +264,13 @@ double gpuperf_priv_step_seconds(const gpuperf_deployment *deployment, const str
 static gpuperf_caveats caveats_of(const gpuperf_deployment *deployment, const struct tally *tally)
 {
     double least = tally->sum.seconds / 4;
+    bool is_mostly_engine = tally->parts[PART_ENGINE] > 0.6 * tally->sum.seconds; /* as in no measured step */
     gpuperf_caveats graded = GPUPERF_CAVEAT_INHERITED | GPUPERF_CAVEAT_BORROWED | GPUPERF_CAVEAT_EXTRAPOLATED;
     return (tally->sum.caveats & ~graded) | deployment->kernels.caveats |
            (tally->borrowed_seconds > least                              ? GPUPERF_CAVEAT_BORROWED
             : tally->borrowed_seconds + tally->inherited_seconds > least ? GPUPERF_CAVEAT_INHERITED
                                                                          : 0U) |
-           (tally->extrapolated_seconds > least ? GPUPERF_CAVEAT_EXTRAPOLATED : 0);
+           (tally->extrapolated_seconds > least || is_mostly_engine ? GPUPERF_CAVEAT_EXTRAPOLATED : 0);
 }
 
 gpuperf_status gpuperf_step_estimate(const gpuperf_deployment *deployment, const gpuperf_step *step,

@@ -8,15 +8,25 @@
 #define LLAMA_8B_LAYERS LAYER(.count = 32, .q_heads = 32, .kv_heads = 8, .head_dim = 128, .mlp_width = 14336)
 #define SETTINGS(...) SIZED(gpuperf_deployment_config, __VA_ARGS__)
 
-/* The caller frees it. Width, vocabulary and context are those of Llama 3.1 8B. */
-static inline gpuperf_deployment *deploy_layers(const gpuperf_device *device, const gpuperf_layer *layers,
-                                                uint32_t count, const gpuperf_deployment_config *config)
+#define LATENT_EXPERTS                                                                                                 \
+    LAYER(.count = 8, .mixer = GPUPERF_MIXER_LATENT, .q_heads = 32, .head_dim = 192, .value_dim = 128,                 \
+          .latent_dim = 512, .rope_dim = 64, .experts = 64, .active_experts = 2, .expert_width = 4096)
+
+/* The caller frees these. Width, vocabulary and context are those of Llama 3.1 8B. */
+static inline gpuperf_model *model_of_layers(const gpuperf_layer *layers, uint32_t count)
 {
     gpuperf_model *model;
-    gpuperf_deployment *deployment;
     OK(gpuperf_model_create(SIZED(gpuperf_model_config, .hidden = 4096, .vocabulary = 128256, .max_context = 131072,
                                   .layer_count = count, .layer_stride = sizeof *layers, .layers = layers),
                             &model, ERR));
+    return model;
+}
+
+static inline gpuperf_deployment *deploy_layers(const gpuperf_device *device, const gpuperf_layer *layers,
+                                                uint32_t count, const gpuperf_deployment_config *config)
+{
+    gpuperf_model *model = model_of_layers(layers, count);
+    gpuperf_deployment *deployment;
     gpuperf_status status = gpuperf_deployment_create(device, model, config, &deployment, ERR);
     gpuperf_model_free(model);
     OK(status);

@@ -18,6 +18,7 @@ from ._schedule import Admission, BatchChoice, Corrector, Lengths, StepEstimate
 from ._trace import TraceLike, trace_struct
 
 _C_NAMES = {"network_bandwidth": "network_bytes_per_second", "network_latency": "network_latency_seconds"}
+_KV_SPELLINGS = {"auto": None, "fp8_ds_mla": "fp8"}  # as engines take them
 _SPELLINGS = {"tensorrt-llm": "trtllm", "tensorrt_llm": "trtllm", "trt-llm": "trtllm"}
 
 
@@ -44,7 +45,7 @@ def _config_of(settings: dict[str, Any]) -> _abi.DeploymentConfig:
         "engine_version": _version_number(settings["engine_version"]),
         "prefix_cache": None if cache is None else _abi.Switch.ON if cache else _abi.Switch.OFF,
         "weight_format": format_id(settings["weight_format"]),
-        "kv_format": format_id(None if settings["kv_format"] == "auto" else settings["kv_format"]),
+        "kv_format": format_id(_KV_SPELLINGS.get(str(settings["kv_format"]), settings["kv_format"])),
     }
     fields = {_C_NAMES.get(name, name): value for name, value in (settings | coded).items()}
     return struct(_abi.DeploymentConfig, **fields)

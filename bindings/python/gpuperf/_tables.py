@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from ._errors import ParseError
 
 HEADER_SEARCH_LINES = 50
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]$|N/A$|NV$)")  # a spreadsheet's error, such as #DIV/0!, is a cell
 _GROUPED = re.compile(r"\d{1,3}([.,' \u00a0\u202f\u2019_])\d{3}(\1\d{3})*")
 
 
@@ -81,7 +82,7 @@ def _records(text: str, delimiter: str, source: str) -> Iterator[tuple[int, list
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells) and not cells[0].lstrip().startswith("#"):
+            if any(cell.strip() for cell in cells) and not _COMMENT.match(cells[0]):
                 yield reader.line_num, [cell.strip() for cell in cells]
     except csv.Error as failure:
         raise ParseError(f"{source}:{reader.line_num}: {failure}", reader.line_num) from None

@@ -184,11 +184,10 @@ def draw(
         if speed is None:
             continue
         places = {p: (p.output_tokens_per_second / served.gpus, 1000 * p.tpot_seconds) for p in speed.curve}
-        (line,) = axes.plot(*zip(*places.values(), strict=True), ".-", label=f"{served.gpus} x {served.device.id}")
+        label = f"{served.gpus} x {served.device.id}" + (f", batch {speed.chosen.batch:,}" if speed.chosen else "")
+        (line,) = axes.plot(*zip(*places.values(), strict=True), ".-", label=label)
         if speed.chosen:
-            axes.plot(*places[speed.chosen], "o", color=line.get_color())
-            text = f"batch {speed.chosen.batch:,}"
-            axes.annotate(text, places[speed.chosen], (-6, 6), textcoords="offset points", ha="right", fontsize=8)
+            axes.plot(*places[speed.chosen], "o", markersize=9, color=line.get_color())
     if target:
         axes.axhline(1000 * target, color="gray", linestyle="--", linewidth=1, label="target")
     axes.set(xlabel="output tokens a second, for each GPU", ylabel="time of a token, ms", title=title)

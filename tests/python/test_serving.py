@@ -1,0 +1,160 @@
+"""Deployments and replays from Python and the command line, and against vLLM's own scheduler."""
+
+import csv
+import json
+import pickle
+import shlex
+import shutil
+import statistics
+
+import pytest
+
+import gpuperf as gp
+
+LLAMA = "examples/llama-8b.json"
+REPLAY = f"replay {LLAMA} examples/requests.csv"
+
+
+@pytest.mark.parametrize(("name", "blocks", "budget", "places"), [("tight", 600, 2048, 256), ("roomy", 4000, 512, 32)])
+def test_a_replay_takes_vllms_steps(measurements, name, blocks, budget, places):
+    first = gp.Trace.load(measurements / "data/traces/azure_2023_conv.csv")[:200]
+    burst = gp.Trace(prompt_tokens=first.prompt_tokens, output_tokens=first.output_tokens)
+    served = gp.Deployment(
+        "rtx-4090", LLAMA, kv_blocks=blocks, token_budget=budget, max_sequences=places, prefix_cache=False
+    )
+    with (measurements / f"data/vllm/vllm_scheduler_{name}.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    steps = list(served.replay_steps(burst))
+    assert [
+        (round(step.batch), step.computed_tokens, step.preemptions, blocks - 1 - round(step.used_blocks))
+        for step in steps
+    ] == [
+        (int(requests), int(tokens), len(preempted.split()), int(free))
+        for _, requests, tokens, preempted, free, _ in map(dict.values, rows)
+    ]
+    requests = served.replay(burst).requests
+    preempted = [int(each) for row in rows for each in row["preempted_ids"].split()]
+    ends = {
+        int(each): s.start + s.seconds
+        for s, row in zip(steps, rows, strict=True)
+        for each in row["finished_ids"].split()
+    }
+    assert [each.preemptions for each in requests] == [preempted.count(index) for index in range(200)]
+    assert [each.latency for each in requests] == pytest.approx([ends[index] for index in range(200)], rel=1e-12)
+
+
+def test_a_replay_is_within_a_tenth_of_a_timed_run(measurements):
+    path = measurements / "data/traces/vllm_rtx4090_llama31_8b_requests.jsonl"
+    timed = [json.loads(line) for line in path.read_text().splitlines()]
+    got = gp.Deployment("rtx-4090", LLAMA, kv_blocks=2588, max_context=32768).replay(path)
+    assert got.latency.mean == pytest.approx(statistics.mean(r["last_token_ts"] - r["queued_ts"] for r in timed), 0.1)
+    assert got.ttft.mean == pytest.approx(statistics.mean(r["first_token_ts"] - r["queued_ts"] for r in timed), 0.1)
+
+
+def test_percentiles_and_the_timeline_agree_with_the_requests():
+    seen = []
+    got = gp.Deployment("l40s", LLAMA).replay("examples/requests.csv", ttft=0.2, progress=lambda *at: seen.append(at))
+    cuts = statistics.quantiles([each.ttft for each in got.requests], n=100, method="inclusive")
+    assert (got.ttft.p50, got.ttft.p90, got.ttft.p99) == pytest.approx((cuts[49], cuts[89], cuts[98]))
+    assert 0 < got.on_target == sum(each.ttft <= 0.2 for each in got.requests) < 300
+    assert 128 <= len(got.timeline) <= 512 < got.steps
+    assert sum(span.seconds for span in got.timeline) == pytest.approx(got.seconds)
+    assert sum(span.finished for span in got.timeline) == 300
+    assert seen[0] == (0, 300)
+
+
+def test_an_overloaded_engine_says_how_many_replicas_it_needs():
+    served = gp.Deployment("l40s", LLAMA)
+    capacity = served.best_rate("examples/requests.csv").saturated_per_second
+    advice = {each.code: each for each in served.replay("examples/requests.csv", rate=2.5 * capacity).advice}
+    assert "3 replicas would keep up" in advice["overloaded"].text
+    assert served.replay("examples/requests.csv", rate=capacity / 3).advice == ()
+
+
+def test_a_deployment_is_pickled_and_changed():
+    served = pickle.loads(pickle.dumps(gp.Deployment("h100", LLAMA, kv_format="fp8", engine_version="0.20.1rc2")))
+    assert (served.kv_bytes_per_token, served.memory_fraction, served.token_budget) == (65536, 0.92, 8192)
+    assert served.replace(gpu="l40s").token_budget == 2048
+    assert served.fewest_gpus(8).tp == 2
+
+
+def test_the_next_step_fits_the_pool_that_it_was_chosen_for():
+    served = gp.Deployment("h100", LLAMA, kv_blocks=11, max_context=160, token_budget=100)
+    pool = served.pool()
+    pool.admit(40)
+    step = served.next_step([40], [64, (0, 49)], pool=pool)
+    assert (step.scheduled_tokens, step.needed_blocks, step.limit) == ((1, 64, 0), 4, "memory")
+    assert served.next_step([40], [64, 49], free_blocks=8).scheduled_tokens == (1, 64, 35)
+
+
+def test_a_corrector_moves_the_batch():
+    served, corrector = gp.Deployment("h100", LLAMA), gp.Corrector()
+    for batch in range(1, 20):
+        corrector.observe(served, 2 * served.step(batch=batch, past_tokens=999).seconds, batch=batch, past_tokens=999)
+    assert served.best_batch(past_tokens=999, seconds=0.03, corrector=corrector).batch == pytest.approx(
+        served.best_batch(past_tokens=999, seconds=0.015).batch, abs=1
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda served: served.replace(tp=0), "tp is 0; leave it out"),
+        (lambda served: served.replace(engine="tgi"), "vllm, sglang, trtllm"),
+        (lambda served: served.replace(engine_version=0.19), "must be text"),
+        (lambda served: served.step(batch=3, past_tokens=[1, 2]), "must agree"),
+        (lambda served: served.next_step([1], []), "either a pool or"),
+        (lambda served: served.replace(gpu="t4").pool(), "leaves t4 no room for a cache"),
+    ],
+)
+def test_a_bad_argument_is_named(call, message):
+    with pytest.raises(gp.ArgumentError, match=message):
+        call(gp.Deployment("h100", LLAMA))
+
+
+def test_plan_meets_its_target_and_ends_in_the_flags_for_it(cli):
+    (plan,) = cli.json(f"plan {LLAMA} -d l40s --max-context 8k --kv-format fp8 --tpot 35ms")["plans"]
+    chosen = plan["speed"]["chosen"]
+    assert plan["speed"]["limit"] == "time" and 0.034 < chosen["tpot_seconds"] <= 0.035
+    assert " ".join(plan["launch"]["command"]) == (
+        "vllm serve MODEL --max-model-len 8192 --gpu-memory-utilization 0.9 "
+        f"--max-num-seqs {chosen['batch']} --max-num-batched-tokens 2048 --kv-cache-dtype fp8"
+    )
+
+
+@pytest.mark.parametrize(
+    ("engine", "flag"), [("vllm", "--tensor-parallel-size"), ("sglang", "--tp-size"), ("trtllm", "--tp_size")]
+)
+def test_plan_adds_gpus_until_the_model_fits(cli, engine, flag):
+    text = cli(f"plan {LLAMA} -d rtx-4090 --engine {engine} --max-context 64k --max-sequences 32")
+    assert f"{flag} 2" in text.splitlines()[-1]
+    assert "1 x rtx-4090: does not fit, by" in text
+
+
+def test_plan_says_by_how_much_a_model_does_not_fit(cli):
+    text = cli(f"plan {LLAMA} -d t4 --tp 1")
+    assert "short by" in text and "GPUs would fit it" in text and "To serve" not in text
+
+
+def test_a_models_folder_stays_one_word_of_the_command(cli, tmp_path):
+    folder = tmp_path / "a [b]; $(c)"
+    folder.mkdir()
+    shutil.copy(LLAMA, folder / "config.json")
+    text = cli(f"plan {shlex.quote(str(folder))} -d h100 --plot {tmp_path}/plan.svg")
+    assert shlex.split(text.splitlines()[-1])[2] == str(folder)
+    assert "a [b]; $(c)" in (tmp_path / "plan.svg").read_text()
+
+
+def test_replay_compares_devices_and_goes_on_past_one_without_room(cli, tmp_path):
+    data = cli.json(f"{REPLAY} -d t4,h100,l40s --tp 1 --first 100 --tpot 40ms --plot {tmp_path}/replay.png")
+    fast, slow = data["replays"]
+    assert fast["finished"] == slow["finished"] == 100
+    assert fast["best_rate"]["requests_per_second"] > slow["best_rate"]["requests_per_second"] > 0
+    assert "t4: the model leaves t4 no room" in data["assumptions"][0]
+    assert "does not fit, by" in cli(f"{REPLAY} -d t4 --tp 1", status=2)
+
+
+def test_replay_counts_what_it_rejects(cli):
+    trace = gp.Trace.load("examples/requests.csv")
+    over = sum(a + b > 2048 for a, b in zip(trace.prompt_tokens, trace.output_tokens, strict=True))
+    assert f"rejected {over} requests over the context of 2,048" in cli(f"{REPLAY} -d h100 --max-context 2k")
