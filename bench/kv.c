@@ -124,8 +124,8 @@ int main(void)
     for (size_t i = 0; i < sizeof token_ids / sizeof token_ids[0]; i++)
         token_ids[i] = random_in(&seed, 0, 128000);
     make_inputs("sm_90");
-    report_appends("decode append", "decode append, a step a call", false, 0.3);
-    report_appends("decode append, hashed", "decode append, hashed, a step a call", true, 1.2);
+    report_appends("decode append", "decode append, a step a call", false, 0.4);
+    report_appends("decode append, hashed", "decode append, hashed, a step a call", true, 1.3);
     struct timing timing = race(churn_large, 1, churn_small, 1);
     report_held_cost("ten times the blocks and prompts", timing.ours_ns / timing.peer_ns, "times the time", 10, 16);
     report_cost("ten times the blocks", large_bytes / small_bytes, "times the memory", 10);

@@ -17,6 +17,7 @@
 #include <gpuperf/layout.h>
 #include <gpuperf/model.h>
 #include <gpuperf/occupancy.h>
+#include <gpuperf/paging.h>
 #include <gpuperf/replay.h>
 #include <gpuperf/schedule.h>
 #include <gpuperf/tensor.h>

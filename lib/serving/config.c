@@ -260,7 +260,10 @@ static gpuperf_status read_files(const char *path, struct arena *arena, struct i
         TRY(read_if_there(path, length, path[length - 1] == '/' ? "config.json" : "/config.json", arena, file, error));
     if (!file->data) {
         char *data;
-        TRY(gpuperf_priv_file_read(path, DOCUMENT_MAX_BYTES, &data, &file->bytes, error));
+        gpuperf_status status = gpuperf_priv_file_read(path, DOCUMENT_MAX_BYTES, &data, &file->bytes, error);
+        if (status == GPUPERF_ERROR_IO && error && strstr(error->message, "is a folder"))
+            return FAIL_AT(error, status, (struct place){.source = path}, "this folder has no config.json");
+        TRY(status);
         file->source = path, file->data = data;
     }
     const char *source = file->source, *name = source + strlen(source), *suffix = strrchr(source, '.');

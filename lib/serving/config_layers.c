@@ -361,12 +361,14 @@ static void apply_caches(struct config *config, const struct caches *caches, uin
 
 static void append(struct config *config, gpuperf_layer layer, layer_array *runs)
 {
-    gpuperf_layer *last = runs->count ? &runs->items[runs->count - 1] : NULL;
     layer.size = sizeof layer;
-    layer.count = last ? last->count : 1;
-    if (last && memcmp(last, &layer, sizeof layer) == 0) {
-        last->count++;
-        return;
+    if (runs->count) {
+        gpuperf_layer *last = &runs->items[runs->count - 1];
+        layer.count = last->count;
+        if (memcmp(last, &layer, sizeof layer) == 0) {
+            last->count++;
+            return;
+        }
     }
     layer.count = 1;
     if (!ARRAY_PUSH(*runs, layer))

@@ -129,12 +129,22 @@ void tour_deployment(struct tour *tour, const gpuperf_deployment *deployment, co
     tour_steps(tour, deployment, corrector);
 }
 
+static void tour_paging(struct tour *tour, const gpuperf_deployment *deployment)
+{
+    const uint32_t prompts[] = {N(700), N(20), 300}, outputs[] = {N(3), N(40), 9}, sizes[] = {N(16), 48};
+    ASK(paging_compare, IN(gpuperf_trace, .count = 3, .prompt_tokens = prompts, .output_tokens = outputs),
+        IN(gpuperf_paging_options, .batch = N(0), .block_size_count = 2, .block_sizes = sizes, .budget_slots = N(1000),
+           .deployment = deployment),
+        OUT(gpuperf_paging_choice), OUT_ARRAY(gpuperf_paging_run, 3), OUT_STRIDE(gpuperf_paging_run));
+}
+
 void tour_serve(struct tour *tour, const gpuperf_device *device, const gpuperf_model *model)
 {
     gpuperf_deployment *deployment = tour_make_deployment(tour, device, model);
     gpuperf_corrector *corrector = tour_make_corrector(tour);
     tour_change_corrector(tour, corrector, deployment);
     tour_deployment(tour, deployment, corrector);
+    tour_paging(tour, deployment);
     gpuperf_replay *replay = tour_make_replay(tour, deployment);
     gpuperf_corrector_free(corrector);
     gpuperf_deployment_free(deployment);

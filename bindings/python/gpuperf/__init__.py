@@ -62,6 +62,7 @@ from ._occupancy import (
     occupancy_across,
     occupancy_many,
 )
+from ._paging import Paging, PagingRun, paging
 from ._pattern import Pattern
 from ._replay import Distribution, RateChoice, Replay, ReplayRequest, ReplaySpan
 from ._results import Advice, quantity
@@ -123,6 +124,8 @@ __all__ = [
     "Occupancies",
     "Occupancy",
     "OutOfMemoryError",
+    "Paging",
+    "PagingRun",
     "ParseError",
     "Pattern",
     "Peak",
@@ -176,6 +179,7 @@ __all__ = [
     "occupancy",
     "occupancy_across",
     "occupancy_many",
+    "paging",
     "parse_kernels",
     "pattern_vector",
     "pick_kernel",

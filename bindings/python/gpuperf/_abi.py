@@ -1704,6 +1704,81 @@ class LatencyCover(c.Structure):
     )
 
 
+class PagingOptions(c.Structure):
+    """gpuperf_paging_options"""
+
+    size: int
+    batch: int
+    block_size_count: int
+    reserved: int
+    block_sizes: Any
+    budget_slots: int
+    deployment: Any
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("batch", c.c_uint32),
+        ("block_size_count", c.c_uint32),
+        ("reserved", c.c_uint32),
+        ("block_sizes", c.c_void_p),
+        ("budget_slots", c.c_uint64),
+        ("deployment", c.c_void_p),
+    )
+
+
+class PagingRun(c.Structure):
+    """gpuperf_paging_run"""
+
+    size: int
+    block_size: int
+    batch: int
+    fits: int
+    steps: int
+    tokens: int
+    slots: int
+    peak_slots: int
+    peak_blocks: int
+    utilization: float
+    seconds: float
+    gathered_seconds: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("block_size", c.c_uint32),
+        ("batch", c.c_uint32),
+        ("fits", c.c_uint32),
+        ("steps", c.c_uint64),
+        ("tokens", c.c_uint64),
+        ("slots", c.c_uint64),
+        ("peak_slots", c.c_uint64),
+        ("peak_blocks", c.c_uint64),
+        ("utilization", c.c_double),
+        ("seconds", c.c_double),
+        ("gathered_seconds", c.c_double),
+    )
+
+
+class PagingChoice(c.Structure):
+    """gpuperf_paging_choice"""
+
+    size: int
+    block_size: int
+    rejected: int
+    caveats: int
+    budget_slots: int
+    gather_cost: float
+    speedup: float
+    gathered_speedup: float
+    _fields_ = (
+        ("size", c.c_uint32),
+        ("block_size", c.c_uint32),
+        ("rejected", c.c_uint32),
+        ("caveats", c.c_uint32),
+        ("budget_slots", c.c_uint64),
+        ("gather_cost", c.c_double),
+        ("speedup", c.c_double),
+        ("gathered_speedup", c.c_double),
+    )
+
+
 class Trace(c.Structure):
     """gpuperf_trace"""
 
@@ -2622,6 +2697,7 @@ SIGNATURES = {
     "gpuperf_occupancy_advise": "status device:void_p kernel:void_p launch:void_p advice:void_p stride:size_t capacity:size_t needed:void_p error:void_p",
     "gpuperf_occupancy_latency": "status device:void_p warps_per_sm:uint32 bytes_per_thread:double cover:void_p error:void_p",
     "gpuperf_occupancy_issue_cycles": "status device:void_p pipe:int32 cycles:void_p caveats:void_p error:void_p",
+    "gpuperf_paging_compare": "status trace:void_p options:void_p choice:void_p runs:void_p stride:size_t error:void_p",
     "gpuperf_replay_create": "status deployment:void_p trace:void_p options:void_p replay:void_p error:void_p",
     "gpuperf_replay_free": "None replay:void_p",
     "gpuperf_replay_advance": "status replay:void_p steps:uint64 span:void_p error:void_p",
