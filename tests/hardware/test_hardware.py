@@ -1,9 +1,12 @@
 """The library against GPUs: those recorded in measurements/, and the local one where there is one."""
 
+import functools
 import json
 import shutil
+import statistics
 from pathlib import Path
 
+import kernel_cases
 import measure
 import pytest
 
@@ -14,6 +17,7 @@ LACKING = [tool for tool in ("nvidia-smi", "nvcc", "ncu") if not shutil.which(to
 LOCAL = pytest.param(
     "local", marks=pytest.mark.skipif(bool(LACKING), reason="a local GPU, with nvcc and ncu, is needed")
 )
+pytestmark = pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION")
 
 
 class Measured:
@@ -108,3 +112,52 @@ def test_dram_bytes_are_the_profilers(measured, op, stride):
     # Up to half of L2 is still waiting to be written when a kernel ends.
     waiting = measured.gpu["memory.l2"] / 2 if op == "store" else 0
     assert block.dram_bytes * int(record["launch"].split()[1]) == pytest.approx(moved, rel=0.001, abs=max(waiting, 1e6))
+
+
+@pytest.fixture(scope="session")
+def analysed(measured, tmp_path_factory):
+    """For a source in ../kernels: each launch's record, with our analysis."""
+    folder = measured.folder if measured.is_live else tmp_path_factory.mktemp("ptx")
+
+    @functools.cache
+    def cases(source):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TRITON_CACHE_DIR", str(folder))
+            return list(kernel_cases.cases(source, measured["kernels"], measured.gpu, folder, measured.is_live))
+
+    return cases
+
+
+@pytest.fixture(params=kernel_cases.SOURCES)
+def launches(request, analysed):
+    return analysed(request.param) or pytest.skip(f"no compiler for {request.param} is installed")
+
+
+def test_a_kernels_global_requests_and_sectors_are_the_profilers(launches):
+    for record, analysis in launches:
+        for key in (f"global_{op}_{unit}" for op in ("load", "store") for unit in ("requests", "sectors")):
+            assert analysis.counters[key] == pytest.approx(record[key], rel=0.005), (record["launch"], key)
+
+
+def test_a_kernels_wavefronts_are_the_profilers_but_for_those_of_contention(launches):
+    """A warp that loses the banks to a fill of L1 tries again, which the profiler counts as a conflict."""
+    for record, analysis in launches:
+        for op in ("shared_load", "shared_store"):
+            ours, theirs = (counts[op + "_wavefronts"] for counts in (analysis.counters, record))
+            conflicts = [counts[op + "_conflicts"] for counts in (analysis.counters, record)]
+            is_near = 0.95 * theirs <= ours <= 1.005 * theirs
+            is_equal_without = ours - conflicts[0] == pytest.approx(theirs - conflicts[1], rel=0.03)
+            assert is_near or (is_equal_without and conflicts[0] <= conflicts[1]), (record["launch"], op, ours, theirs)
+
+
+def test_a_kernels_resident_blocks_are_the_profilers(launches):
+    for record, analysis in launches:
+        least = min(record[f"limit_{name}"] for name in ("registers", "shared_mem", "warps", "blocks"))
+        assert analysis.occupancy.blocks_per_sm == least, record["launch"]
+
+
+def test_the_kernels_times_are_near_the_measured_ones(analysed):
+    pairs = [(r["time_us"] * 1e-6, a.estimate) for source in kernel_cases.SOURCES for r, a in analysed(source)]
+    is_fitted = not any("borrowed" in estimate.caveats for _, estimate in pairs)
+    error = statistics.mean(abs(estimate.seconds / seconds - 1) for seconds, estimate in pairs)
+    assert error < (0.13 if is_fitted else 0.4)

@@ -82,6 +82,14 @@ def _memory_of(data: Any, name: str, declared: str) -> Any:
     return np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
 
 
+def _check_order(value: Any, name: str, declared: str) -> None:
+    """PTX has one type for pointers and for 64-bit counts, so two that changed places would pass in C."""
+    if declared.endswith("*") and isinstance(value, int | float) and 0 < abs(value) < 2**32:
+        raise ArgumentError(f"{name} is the number {value}, and the kernel takes {declared} there")
+    if value is None and declared in ("long", "unsigned long", "long long"):
+        raise ArgumentError(f"{name} is a pointer, and the kernel takes {declared} there; give its value")
+
+
 class Arguments:
     """The C array, and the memory that it points to."""
 
@@ -114,6 +122,7 @@ class Arguments:
     def _add_value(self, value: Any, name: str, declared: str) -> None:
         if getattr(value, "shape", None) == () and hasattr(value, "item"):
             value = value.item()
+        _check_order(value, name, declared)
         if value is UNKNOWN:
             self._add(_KINDS.UNKNOWN)
         elif isinstance(value, numbers.Integral):

@@ -50,6 +50,8 @@ def headline(analysis: Analysis) -> str:
         return f"{subject}: cannot launch"
     if analysis.is_partial:
         return f"{subject}: PARTIAL report, since a block used up its budget"
+    if any(finding.kind == "fault" for finding in analysis.findings):
+        return f"{subject}: the launch has a fault"
     if not (estimate := analysis.estimate):
         return f"{subject}: {occupancy_words(analysis)} occupancy"
     is_open = any(finding.kind == "unknown" for finding in analysis.findings)
@@ -167,7 +169,7 @@ def _interval(estimate: Estimate) -> str:
 
 def main_parts(analysis: Analysis) -> list[tuple[str, float]]:
     parts = sorted(analysis.estimate.parts.items(), key=lambda part: -part[1]) if analysis.estimate else []
-    return [(PART_NAMES.get(name, name), seconds) for name, seconds in parts[:4] if seconds > 0]
+    return [(PART_NAMES.get(name, name), seconds) for name, seconds in parts[:4] if seconds > parts[0][1] / 100]
 
 
 def _time_lines(analysis: Analysis) -> list[str]:
@@ -179,7 +181,7 @@ def _time_lines(analysis: Analysis) -> list[str]:
 
 def sample_words(analysis: Analysis) -> str:
     if analysis.blocks_run >= analysis.blocks:
-        return f"all of {units.counted(analysis.blocks, 'block')}"
+        return "every block"
     error = f", so counts may be {units.digits(100 * analysis.sampling_error, 2)}% off" * (analysis.sampling_error > 0)
     return f"{analysis.blocks_run:,} of {analysis.blocks:,} blocks{error}; --full runs them all"
 
