@@ -7,9 +7,13 @@ import gpuperf as gp
 from gpuperf._cli import toolkit
 
 sys.path.append(str(Path(__file__).parents[1] / "kernels"))
-from launches import LAUNCHES, Buffer, find_ptx, write_ptx
+from launches import LAUNCHES, TRITON, Buffer, find_ptx, write_ptx
 
 SOURCES = list(dict.fromkeys(launch.source for launch in LAUNCHES))
+
+
+def is_triton(record):
+    return record["launch"].split()[0] in TRITON
 
 
 def resources_of(launch, record, gpu, ptx):

@@ -117,7 +117,7 @@ def test_dram_bytes_are_the_profilers(measured, op, stride):
 @pytest.fixture(scope="session")
 def analysed(measured, tmp_path_factory):
     """For a source in ../kernels: each launch's record, with our analysis."""
-    folder = measured.folder if measured.is_live else tmp_path_factory.mktemp("ptx")
+    folder = measured.folder if measured.is_live else tmp_path_factory.getbasetemp()
 
     @functools.cache
     def cases(source):
@@ -139,8 +139,10 @@ def test_a_kernels_global_requests_and_sectors_are_the_profilers(launches):
             assert analysis.counters[key] == pytest.approx(record[key], rel=0.005), (record["launch"], key)
 
 
-def test_a_kernels_wavefronts_are_the_profilers_but_for_those_of_contention(launches):
-    """A warp that loses the banks to a fill of L1 tries again, which the profiler counts as a conflict."""
+def test_a_kernels_wavefronts_are_the_profilers_but_for_those_of_contention(measured, launches):
+    """The profiler's conflicts include those with other traffic through L1, which vary from run to run."""
+    if not measured.is_live and kernel_cases.is_triton(launches[0][0]):
+        pytest.skip("recorded with another version of Triton, which lays out shared memory as it likes")
     for record, analysis in launches:
         for op in ("shared_load", "shared_store"):
             ours, theirs = (counts[op + "_wavefronts"] for counts in (analysis.counters, record))

@@ -67,7 +67,9 @@ def gather_sectors(index):
 
 
 def test_ptx_is_a_path_or_the_text_itself():
-    first, *others = (transpose(ptx) for ptx in (TRANSPOSE, str(TRANSPOSE), TRANSPOSE.read_text(), TRANSPOSE.read_bytes()))
+    first, *others = (
+        transpose(ptx) for ptx in (TRANSPOSE, str(TRANSPOSE), TRANSPOSE.read_text(), TRANSPOSE.read_bytes())
+    )
     assert others == [first] * 3 and pickle.loads(pickle.dumps(first)) == first
     assert str(first.findings[0]).startswith("transpose.cu:12: 32-way bank conflict")
     assert gp.ptx_kernels(TRANSPOSE) == [first.kernel.name] == ["transpose(float const*, float*, int)"]
@@ -257,12 +259,16 @@ def test_bad_input_gets_its_place_and_cause(cli, no_toolkit, tmp_path, line, mes
     assert message in cli(f"analyze {line} -d h100 --grid 1 --block 32", status=2)
 
 
-@pytest.mark.parametrize("encode", [lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), lambda text: text.encode("utf-16")])
+@pytest.mark.parametrize(
+    "encode", [lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), lambda text: text.encode("utf-16")]
+)
 def test_files_from_windows_give_the_same_report(cli, tmp_path, monkeypatch, encode):
     line = f"analyze transpose.ptx -d h100 {LAUNCH}"
     monkeypatch.chdir(TRANSPOSE.parent)
     clean = cli(line)
-    (tmp_path / "transpose.ptx").write_bytes(encode(TRANSPOSE.read_text().replace('"transpose', '"C:\\\\src\\\\transpose')))
+    (tmp_path / "transpose.ptx").write_bytes(
+        encode(TRANSPOSE.read_text().replace('"transpose', '"C:\\\\src\\\\transpose'))
+    )
     (tmp_path / "transpose.cu").write_bytes(encode(TRANSPOSE.with_suffix(".cu").read_text()))
     monkeypatch.chdir(tmp_path)
     assert cli(line) == clean
@@ -284,11 +290,13 @@ def test_source_is_compiled_whatever_its_name(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder = Path('a "b", $(touch ran)')
     (folder / "lib").mkdir(parents=True)
-    (folder / "put.h").write_text("#include <base.h>\n__device__ void put(float *p) { p[BASE + threadIdx.x * STRIDE] = 1; }\n")
+    (folder / "put.h").write_text(
+        "#include <base.h>\n__device__ void put(float *p) { p[BASE + threadIdx.x * STRIDE] = 1; }\n"
+    )
     (folder / "lib/base.h").write_text("#define BASE 0\n")
     source = folder / "-o `touch ran`.cu"
     source.write_text('#include "put.h"\n__global__ void k(float *p) { put(p); }\n')
-    line = f"analyze {shlex.quote(str(source))} -d h100 --grid 1 --block 32 --args ptr -I {shlex.quote(str(folder / 'lib'))}"
+    line = shlex.join(["analyze", str(source), "-I", str(folder / "lib")]) + " -d h100 --grid 1 --block 32 --args ptr"
     [result] = cli.json(f"{line} -D 'STRIDE=max(1, 2)'")["results"]
     assert result["counters"]["global_store_sectors"] == 8 and result["has_registers"]
     assert (result["findings"][0]["file"], result["findings"][0]["line"]) == (str(folder / "put.h"), 2)
@@ -301,5 +309,7 @@ def test_ptxas_gives_the_registers_that_the_driver_reported(cli):
     """Triton's PTX states a version that the installed ptxas may not know."""
     records = map(json.loads, (ROOT / "measurements/h100-sxm/kernels.jsonl").read_text().splitlines())
     measured = next(each["registers"] for each in records if each["launch"].startswith("vector_add "))
-    [result] = cli.json("analyze tests/kernels/ptx/vector_add.ptx -d h100 --grid 2k --args ptr,ptr,ptr,1048576")["results"]
+    [result] = cli.json("analyze tests/kernels/ptx/vector_add.ptx -d h100 --grid 2k --args ptr,ptr,ptr,1048576")[
+        "results"
+    ]
     assert result["has_registers"] and result["kernel"]["registers"] == pytest.approx(measured, abs=4)

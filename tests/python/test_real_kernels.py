@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION")
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("ptx")
+    folder = tmp_path_factory.getbasetemp()  # shared with tests/hardware, so that each source is compiled once
 
     def analyze(source, kernel, grid, block, *args, **options):
         ptx = find_ptx(source, kernel, "sm_90", folder) or pytest.skip(f"no compiler for {source} is installed")
