@@ -227,7 +227,7 @@ def test_a_check_that_fails_exits_with_1(cli, no_toolkit, check, failure):
 
 def test_an_endless_loop_gives_a_partial_report_that_passes_no_check(cli, tmp_path):
     (tmp_path / "spin.ptx").write_text(ENDLESS)
-    line = f"analyze {tmp_path}/spin.ptx -d h100 --grid 1 --block 32 --args ptr --budget 10000"
+    line = f"analyze {tmp_path}/spin.ptx -d h100 --grid 1 --block 32 --args ptr --instruction-budget 10000"
     printed = cli(line)
     assert "PARTIAL" in printed.splitlines()[0] and "after 10,000 instructions" in printed
     assert "st.global.u32 [%d], %r;" in printed and "-lineinfo" in printed

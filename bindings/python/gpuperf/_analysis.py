@@ -250,7 +250,7 @@ def analyze(
     resources: Kernel | Sequence[Kernel] | FileName | None = None,
     variables: Mapping[str, Any] | None = None,
     full: bool = False,
-    budget: int | None = None,
+    instruction_budget: int | None = None,
     launch_mode: str = "stream",
     cache: str = "cold",
 ) -> Analysis:
@@ -262,8 +262,8 @@ def analyze(
     Each of `args` is a number; None for a pointer to unknown data; an array or bytes for a pointer to that; a Pointer;
     UNKNOWN; or for a struct, a dict of its fields by offset. `variables` gives the contents of `__constant__` and
     `__device__` variables. `resources` gives the registers: a Kernel, or a cubin or build log. Without
-    `dynamic_shared`, a block has as much as it touches. `full` runs every block and not a sample, and `budget` is the
-    most warp instructions to evaluate in one.
+    `dynamic_shared`, a block has as much as it touches. `full` runs every block and not a sample.
+    `instruction_budget` is the most warp instructions to evaluate in one.
     """
     opened = device(gpu)
     if hasattr(ptx, "asm"):
@@ -275,6 +275,7 @@ def analyze(
         resources, dynamic_shared = dataclasses.replace(ptx, static_shared=0), ptx.static_shared
     used = _resources_of(resources, symbol, opened)
     arguments = Arguments(args, variables or {}, parameter_types(demangle(symbol)))
+    budget = None if instruction_budget is None else integer(instruction_budget, "instruction_budget", range(1, 2**64))
     query = struct(
         _abi.AnalysisQuery,
         flags=flag_bits(_abi.Analyze, full=full, dynamic_shared=dynamic_shared is not None),
@@ -289,7 +290,7 @@ def analyze(
         arguments=ctypes.addressof(arguments.array),
         resources=used and used._handle._as_parameter_.value,
         dynamic_shared_bytes=dynamic_shared,
-        budget=None if budget is None else integer(budget, "budget", range(1, 2**64)),
+        budget=budget,
     )
     handle = Handle("analysis", "analysis_parse", opened._handle, text.data, len(text.data), text.source, query)
     return _analysis(handle, opened, query)

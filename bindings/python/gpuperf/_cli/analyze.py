@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     depth = parser.add_argument_group("how much")
     depth.add_argument("--full", action="store_true", help="run every block, and not a sample")
     depth.add_argument(
-        "--budget", type=options.count, metavar="N", help="warp instructions to evaluate in a block (default: 5e7)"
+        "--instruction-budget", type=options.count, metavar="N", help="the most to evaluate in a block (default: 5e7)"
     )
     depth.add_argument("--all", action="store_true", help="print every finding and every line")
     analyze_checks.add_arguments(parser)
@@ -114,7 +114,7 @@ class Builder:
                 defines=arguments.defines,
                 flags=arguments.nvcc_flag,
             )
-            ptx = Ptx(compiled.ptx, self.name + " as PTX")
+            ptx = Ptx(compiled.ptx, "the PTX of " + self.name)
             build = Build(ptx, ptx.symbol(arguments.kernel), compiled.kernels, "nvcc", dict(compiled.names))
         else:
             ptx = Ptx(self.data, self.name)
@@ -159,7 +159,7 @@ def study(gpu: Device, builder: Builder, given: dict[str, Any]) -> analyze_view.
 
 
 def run(arguments: argparse.Namespace) -> Report:
-    given = estimates.pick(arguments, "grid block cluster dynamic_shared full budget launch_mode cache")
+    given = estimates.pick(arguments, "grid block cluster dynamic_shared full instruction_budget launch_mode cache")
     given |= {"args": launch_args.parse(arguments.args), "variables": launch_args.variables(arguments.variable)}
     builder, cases, lacking = Builder(arguments), [], []
     is_all = "all" in arguments.device
