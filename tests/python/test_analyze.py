@@ -166,6 +166,7 @@ def test_the_report_leads_with_the_finding_and_marks_its_line(cli, no_toolkit):
     [marked] = [line.split() for line in lines if " > " in line]
     assert marked[:6] == ["8.39M", "67.1M", "32x", "4", "12", ">"] and marked[-3:] == ["tile[x][y", "+", "j];"]
     assert "at most 100%" in "".join(lines) and "ptxas is not installed" in "".join(lines)
+    assert cli.json(f"{EXAMPLE} -d h100")["results"][0]["kernel"]["registers"] is None
 
 
 def test_findings_come_in_order_of_time_lost(cli):

@@ -7,6 +7,8 @@ import pytest
 from conftest import ROOT
 
 import gpuperf as gp
+from gpuperf._cli import analyze_checks
+from gpuperf._cli.main import VERBS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "doc").glob("*.md"))]
 
@@ -60,3 +62,24 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_the_readme_lists_every_page():
+    listed = (ROOT / "README.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"](doc/{page.name})" not in listed] == []
+
+
+def test_every_verb_is_in_the_table_of_verbs():
+    table = (ROOT / "doc/command-line.md").read_text()
+    assert [verb for verb in VERBS if f"\n| `{verb.__name__.rpartition('.')[2]}`" not in table] == []
+
+
+def test_every_counter_and_finding_of_an_analysis_is_explained():
+    page = (ROOT / "doc/analyze.md").read_text()
+    explained = set(re.findall(r"`([\w{},]+)`", page))
+    while braced := [key for key in explained if "{" in key]:
+        head, choices, tail = re.fullmatch(r"(\w*)\{(.*?)\}(.*)", braced[0]).groups()
+        explained ^= {braced[0]}
+        explained |= {head + choice + tail for choice in choices.split(",")}
+    counters = gp.analyze("sm_90", "examples/kernels/transpose.ptx", grid=1, block=32, args=[None, None, 32]).counters
+    assert {*counters, *analyze_checks.CODES} - explained == set()

@@ -27,7 +27,7 @@ from .._errors import ArgumentError, MissingFactError, ParseError, UnsupportedEr
 from .._kernel import Kernel, parse_kernels
 from . import analyze_checks, analyze_plot, analyze_view, estimates, launch_args, options, toolkit
 from .analyze_source import Sources
-from .report import Report
+from .report import Report, plain
 
 DRAWS = True
 SOURCE_SUFFIXES = (".cu", ".cuh")
@@ -158,6 +158,12 @@ def study(gpu: Device, builder: Builder, given: dict[str, Any]) -> analyze_view.
     return analyze_view.Case(with_users_names(analysis, build.names, builder.sources), build.origin, str(gpu.arch))
 
 
+def json_of(analysis: Analysis) -> Any:
+    data = plain(analysis)
+    data["kernel"]["registers"] = analysis.kernel.registers if analysis.has_registers else None
+    return data
+
+
 def run(arguments: argparse.Namespace) -> Report:
     given = estimates.pick(arguments, "grid block cluster dynamic_shared full instruction_budget launch_mode cache")
     given |= {"args": launch_args.parse(arguments.args), "variables": launch_args.variables(arguments.variable)}
@@ -175,7 +181,8 @@ def run(arguments: argparse.Namespace) -> Report:
     failed = [failure for each in analyses for failure in analyze_checks.failures(each, arguments)]
     if analyze_checks.are_asked(arguments) and not is_all:
         failed += [f"nothing was checked: {cause}" for cause in left_out]
-    report = Report({"results": analyses, "unsupported": left_out, "failed_checks": failed}, failed_checks=failed)
+    results = [json_of(each) for each in analyses] if arguments.json else []
+    report = Report({"results": results, "unsupported": left_out, "failed_checks": failed}, failed_checks=failed)
     if len(cases) == 1:
         analyze_view.describe(report, cases[0], builder.sources, everything=arguments.all)
         report.draw = functools.partial(analyze_plot.draw_one, analyses[0], builder.sources)

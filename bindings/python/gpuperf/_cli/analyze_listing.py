@@ -29,7 +29,7 @@ def _cells(line: SourceLine | None, spaces: Iterable[str]) -> Cells:
 
 def _with_context(numbers: Sequence[int], others: Sequence[int]) -> list[int]:
     """Short gaps are filled, so that loops and barriers show. A short kernel is shown whole."""
-    if others[-1] - others[0] < MOST_LINES // 2:
+    if others[-1] - others[0] < MOST_LINES:
         return list(range(others[0], others[-1] + 1))
     spans = (range(a, b) if b - a <= 3 else [a] for a, b in itertools.pairwise(numbers))
     return [*itertools.chain.from_iterable(spans), numbers[-1]]
