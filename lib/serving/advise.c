@@ -21,12 +21,12 @@ static gpuperf_deployment_config on_gpus(gpuperf_deployment_config config, uint3
 static gpuperf_deployment_config fewest_gpus(const gpuperf_deployment *deployment, double sequences)
 {
     enum { MOST_TRIED = 512 };
-    uint32_t node = deployment->plan.config.gpus_per_node;
+    uint32_t node = max_u32(deployment->plan.config.gpus_per_node, 1);
     bool spans_nodes = deployment->given.ep > 1 || deployment->given.dp > 1;
     struct plan plan;
     /* GPUs are rented in powers of two, and then by the node. */
     for (uint32_t gpus = 1; gpus <= MOST_TRIED; gpus = gpus < node ? min_u32(2 * gpus, node) : gpus + node) {
-        for (uint32_t tp = spans_nodes ? gpus : min_u32(gpus, node); tp; tp--) {
+        for (uint32_t tp = spans_nodes ? gpus : min_u32(gpus, node); tp > 0; tp--) {
             gpuperf_deployment_config config = on_gpus(deployment->given, tp, gpus / tp);
             if (gpus % tp == 0 && holds(deployment, config, sequences, &plan))
                 return config;

@@ -138,6 +138,8 @@ def _sweep(run: Run, trace: Trace, arguments: argparse.Namespace) -> list[Replay
 
 
 def draw(runs: Sequence[Run], trace: Trace, arguments: argparse.Namespace, figure: "Figure") -> None:
+    from matplotlib.ticker import LogLocator
+
     figure.set_size_inches(11, 6)
     (pool, ttft), (batch, tpot) = figure.subplots(2, 2, sharex="col")
     for index, run in enumerate(each for each in runs if each.replay.finished):
@@ -154,6 +156,8 @@ def draw(runs: Sequence[Run], trace: Trace, arguments: argparse.Namespace, figur
     batch.set(xlabel="seconds", ylabel="sequences running (dotted: waiting)", xlim=(0, None), ylim=(0, None))
     ttft.set(title="At other rates, up to the capacity", ylabel="first token, p90")
     tpot.set(xlabel="output tokens a second", ylabel="each later token, p90, ms", xlim=(0, None), ylim=(0, None))
+    low, high = ttft.get_ylim()
+    ttft.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
     units.log_axis(ttft.yaxis, units.seconds)
     if ttft.lines:
         ttft.legend()
