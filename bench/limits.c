@@ -23,7 +23,7 @@ static int measure(const struct limit *limit)
 
 int main(void)
 {
-    const struct limit *const lists[] = {FILE_LIMITS, ACCESS_LIMITS, SERVING_LIMITS};
+    const struct limit *const lists[] = {FILE_LIMITS, ACCESS_LIMITS, SERVING_LIMITS, PTX_LIMITS};
     int failures = 0;
     for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
         for (const struct limit *limit = lists[i]; limit->name; limit++) {

@@ -33,18 +33,28 @@ need_build_tools() {
         python3-venv 'python3 -c "import ensurepip"'
 }
 
-# Takes the extras to install with the package, such as "test".
+need_lint_tools() {
+    need check 'pkg-config --exists check' doxygen 'command -v doxygen' clang-tidy 'command -v clang-tidy'
+}
+
+need_clang() {
+    need clang 'command -v clang' libclang-rt-dev 'ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*.a'
+}
+
+# Takes the extras to install with the package, such as "test,lint".
 install_package() {
-    local stamp=$venv/installed-${1:-plain}
+    local extra stamp stamps=("$venv/installed-plain") is_current=true
     local sources=("$root"/{CMakeLists.txt,pyproject.toml,cmake,devices,include,lib,bindings})
-    if [[ -e $stamp && -z $(find "${sources[@]}" -type f ! -name '*.pyc' -newer "$stamp" -print -quit) ]]; then
-        return 0
-    fi
+    for extra in $(tr , ' ' <<<"${1:-}"); do stamps+=("$venv/installed-$extra"); done
+    for stamp in "${stamps[@]}"; do
+        [[ -e $stamp && -z $(find "${sources[@]}" -type f ! -name '*.pyc' -newer "$stamp" -print -quit) ]] || is_current=false
+    done
+    ! $is_current || return 0
     need_build_tools
     echo "Building gpuperf into $venv" >&2
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check "$root${1:+[$1]}" >&2 </dev/null
-    touch "$stamp" "$venv/installed-plain"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "$root${1:+[$1]}" >&2 </dev/null
+    touch "${stamps[@]}"
 }
 
 # Locales with a decimal comma, kept out of the system's own folder. Without their sources, the tests skip.
@@ -53,4 +63,28 @@ make_locales() {
     for name in de_DE.UTF-8 tr_TR.ISO-8859-9; do
         [[ -e $root/build/locale/$name ]] || localedef -i "${name%.*}" -f "${name#*.}" "$root/build/locale/$name" 2>/dev/null || true
     done
+}
+
+without_progress() {
+    grep -v '^\[[0-9]*/[0-9]*\] ' || true
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || { without_progress <<<"$output" >&2; return 1; }
+}
+
+# Takes a text, and a command that must print it.
+expect() {
+    local output
+    output=$("${@:2}")
+    [[ $output == *"$1"* ]] || { echo "${*:2} printed: $output" >&2; exit 1; }
+}
+
+# Runs the C tests of a preset that is built, and lists those that skipped.
+run_c_tests() {
+    make_locales
+    LOCPATH=$root/build/locale ctest --preset "$1" --parallel "$(getconf _NPROCESSORS_ONLN)"
+    grep -h '^SKIPPED' "$root/build/$1/Testing/Temporary/LastTest.log" || true
 }

@@ -36,7 +36,8 @@ add_library(test_tour STATIC ${sources})
 gpuperf_strict(test_tour)
 target_link_libraries(test_tour PUBLIC test_settings)
 # A fuzzer should follow the library's branches, not the tour's.
-target_compile_options(test_tour PRIVATE $<$<BOOL:${GPUPERF_BUILD_FUZZERS}>:-fno-sanitize=fuzzer-no-link>)
+target_compile_options(test_tour PRIVATE $<$<BOOL:${GPUPERF_BUILD_FUZZERS}>:-fno-sanitize=fuzzer-no-link
+  -fno-sanitize-coverage=inline-8bit-counters,pc-table>)
 
 # One program for each module of lib/, one for what all calls owe their host, and one for the limits.
 file(GLOB suites RELATIVE ${PROJECT_SOURCE_DIR}/lib LIST_DIRECTORIES true ${PROJECT_SOURCE_DIR}/lib/*)

@@ -19,7 +19,7 @@ struct limit {
 };
 
 /* Each list ends with a NULL name. */
-extern const struct limit FILE_LIMITS[], ACCESS_LIMITS[], SERVING_LIMITS[];
+extern const struct limit FILE_LIMITS[], ACCESS_LIMITS[], SERVING_LIMITS[], PTX_LIMITS[];
 
 struct input {
     char *text;

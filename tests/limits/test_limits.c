@@ -41,3 +41,8 @@ TEST(models_deployments_and_pools_are_made_up_to_each_limit_and_refused_past_it)
 {
     try_with_little_memory_and_stack(SERVING_LIMITS);
 }
+
+TEST(ptx_is_read_up_to_each_limit_and_refused_past_it)
+{
+    try_with_little_memory_and_stack(PTX_LIMITS);
+}

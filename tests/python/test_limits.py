@@ -34,5 +34,5 @@ def test_a_file_past_its_limit_is_refused_unread(tmp_path, line, mebibytes):
 
 
 def test_a_small_file_reserves_no_more_than_it_needs():
-    done = run_capped("analyze examples/kernels/transpose.ptx -d h100 --grid 4x4 --block 32x32 --args ptr,ptr,128")
+    done = run_capped("analyze examples/kernels/transpose.ptx -d h100 --grid 4x4 --block 32x8 --args ptr,ptr,128")
     assert done.returncode == 0, done.stderr
