@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -161,12 +162,20 @@ def test_the_report_leads_with_the_finding_and_marks_its_line(cli, no_toolkit):
     lines = cli(f"{EXAMPLE} -d h100").splitlines()
     assert lines[0].startswith("transpose on h100-sxm: ") and lines[0].endswith("bound by shared memory")
     assert lines[2].startswith("examples/kernels/transpose.cu:12: 32-way bank conflict")
-    assert f"{8192**2:,} shared load wavefronts where {8192**2 // 32:,} would do" in lines[3]
-    assert "pitch of 33" in lines[4]
+    assert f"{8192**2:,} shared load wavefronts where {8192**2 // 32:,} would do" in lines[4]
+    assert "pitch of 33" in lines[5] and lines[3].split()[0] == "loses"
     [marked] = [line.split() for line in lines if " > " in line]
     assert marked[:6] == ["8.39M", "67.1M", "32x", "4", "12", ">"] and marked[-3:] == ["tile[x][y", "+", "j];"]
     assert "at most 100%" in "".join(lines) and "ptxas is not installed" in "".join(lines)
     assert cli.json(f"{EXAMPLE} -d h100")["results"][0]["kernel"]["registers"] is None
+
+
+def test_a_narrow_terminal_still_shows_the_whole_of_a_costly_line(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "72")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    printed = re.sub(r"\x1b\[[\d;]*m", "", cli(f"{EXAMPLE} -d h100 --registers 28"))
+    assert max(map(len, printed.splitlines())) <= 72
+    assert "out[(left+y+j)*n+top+x]=tile[x][y+j];" in re.sub(r"[\s|]", "", printed)
 
 
 def test_findings_come_in_order_of_time_lost(cli):

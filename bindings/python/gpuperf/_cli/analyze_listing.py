@@ -18,6 +18,21 @@ STYLES = {"fault": "bold red", "cost": "bold yellow", "unknown": "bold cyan"}
 Cells = list[tuple[str, str]]
 
 
+def columns() -> int:
+    """In a pipe nothing is folded, so that grep finds whole lines."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else 100_000
+
+
+def _folded(text: str, room: int, most_rows: int) -> list[str]:
+    indent = " " * min(len(text) - len(text.lstrip()) + 4, room // 2)
+    rows = (
+        [text] if len(text) <= room else textwrap.wrap(text[: room * (most_rows + 1)], room, subsequent_indent=indent)
+    )
+    return (
+        (rows or [""]) if len(rows) <= most_rows else [*rows[: most_rows - 1], rows[most_rows - 1][: room - 4] + " ..."]
+    )
+
+
 def _cells(line: SourceLine | None, spaces: Iterable[str]) -> Cells:
     costs, cells = costs_by_space(line) if line else {}, []
     for cost in (costs.get(space) for space in spaces):
@@ -62,7 +77,7 @@ def annotate(report: Report, analysis: Analysis, sources: Sources, everything: b
     spaces, units_row, *margins = _margins((line for _, _, line in listing), list(costs_by_space(analysis)))
     digits = max((len(str(number)) for _, number, _ in listing), default=0)
     left = sum(len(text) for text, _ in spaces) + digits + 5
-    room = max(40, shutil.get_terminal_size().columns - left) if sys.stdout.isatty() else 200
+    room = min(max(columns() - left, 30), 200)
     for file, group in itertools.groupby(zip(listing, margins, strict=True), lambda pair: pair[0][0]):
         shown = [(number, margin) for (_, number, _), margin in group]
         texts = textwrap.dedent("\n".join(sources.text(file, number) for number, _ in shown)).split("\n")
@@ -74,9 +89,11 @@ def annotate(report: Report, analysis: Analysis, sources: Sources, everything: b
             if index and number > shown[index - 1][0] + 1 and not missing:
                 report.say([(" " * (left - 2) + ":", "dim")])
             mark = styles.get((file, number))
-            code = text if len(text) <= room else text[: room - 3] + "..."
+            code, *rest_of_code = _folded(text, room, 3 if any(cell.strip() for cell, _ in margin) else 1)
             label = f"  {number:>{digits}} {'>' if mark else '|'} "
             report.say([*margin, (label, mark or "dim"), (code, "bold" if mark else "")])
+            for code in rest_of_code:
+                report.say([("| ".rjust(left), "dim"), (code, "bold" if mark else "")])
     if not everything and (rest := len(weighty_lines(analysis, None)) - MOST_LINES) > 0:
         report.say([(f"  And {units.counted(rest, 'more line')} with accesses; --all prints them.", "dim")])
     if sources.is_ptx and analysis.lines and all(line.file == sources.name for line in analysis.lines):

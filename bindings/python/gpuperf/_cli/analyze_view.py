@@ -3,18 +3,19 @@
 import dataclasses
 import math
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 
 from .._analysis import Analysis, Finding
 from .._estimates import Estimate
 from . import estimates, units
-from .analyze_listing import STYLES, annotate
+from .analyze_listing import STYLES, annotate, columns
 from .analyze_source import SPACES, Sources, accesses, cost_of, cost_words, costs_by_space, short, times_ideal
 from .occupancy_view import limiters, short_name
 from .report import Report, Styled
 
 MOST_FINDINGS = 8
-MOST_COLUMNS = 5
+MOST_COLUMNS = 4
 BASES = ("inherited", "borrowed", "extrapolated")
 PART_NAMES = {"dram": "DRAM", "l2": "L2", "extra_pass": "extra pass"}
 
@@ -75,15 +76,20 @@ def _against_ideal(finding: Finding) -> str:
     return f"{finding.cost:,} {unit}" + f" where {finding.ideal:,} would do" * bool(finding.ideal)
 
 
-def _say_finding(report: Report, finding: Finding, details: Iterable[str], before: Iterable[Finding]) -> None:
+def _say_finding(report: Report, finding: Finding, details: dict[str, str], before: Iterable[Finding]) -> None:
+    place, style = f"{finding.file}:{finding.line}: ", STYLES[finding.kind]
+    cause = str(finding.cause)
+    first, *rest = textwrap.wrap(cause, max(len(place) + 20, columns()), initial_indent=place, subsequent_indent="    ")
     report.say()
-    report.say([(f"{finding.file}:{finding.line}: ", "bold"), (str(finding.cause), STYLES[finding.kind])])
-    if text := "; ".join(filter(None, details)):
-        report.say("  " + text)
+    report.say([(place, "bold"), (first.removeprefix(place), style)])
+    for line in rest:
+        report.say([(line, style)])
     same = next((each for each in before if each.fixes == finding.fixes and each.fixes), None)
     fixes = [f"as for line {same.line} above"] if same else map(str, finding.fixes)
-    if finding.fixes:
-        report.table(["", ""], ([[("or" if index else "fix", "green")], fix] for index, fix in enumerate(fixes)), "<")
+    rows: list[list[Styled]] = [[[(label, "dim")], text] for label, text in details.items() if text]
+    rows += ([[("or" if index else "fix", "green")], fix] for index, fix in enumerate(fixes))
+    if rows:
+        report.table(["", ""], rows, "<")
 
 
 def _say_rest(report: Report, count: int) -> None:
@@ -94,9 +100,8 @@ def _say_rest(report: Report, count: int) -> None:
 
 def _say_findings(report: Report, analysis: Analysis, most: int | None) -> None:
     for index, finding in enumerate(analysis.findings[:most]):
-        lost = loss(finding, analysis)
-        time = f"loses {lost}" if lost else "hidden behind other work" * (finding.seconds_lost == 0)
-        _say_finding(report, finding, [time, _against_ideal(finding)], analysis.findings[:index])
+        lost = loss(finding, analysis) or "no time: it is hidden behind other work" * (finding.seconds_lost == 0)
+        _say_finding(report, finding, {"loses": lost, "costs": _against_ideal(finding)}, analysis.findings[:index])
     _say_rest(report, len(analysis.findings) - len(analysis.findings[:most]))
     if not analysis.findings:
         report.say([("No findings.", "green")])
@@ -243,16 +248,16 @@ def _facts(analysis: Analysis) -> dict[str, str]:
     }
 
 
-def _losses(found: Sequence[tuple[Analysis, Finding]], device_count: int) -> list[str]:
+def _losses(found: Sequence[tuple[Analysis, Finding]], device_count: int) -> dict[str, str]:
     names = [analysis.device for analysis, _ in found]
-    where = f"on {units.listed(names) if len(names) <= MOST_COLUMNS else f'{len(names)} devices'} only"
+    where = "on " + (units.listed(names) if len(names) <= MOST_COLUMNS else f"{len(names)} devices")
     losing = [(analysis, each) for analysis, each in found if each.seconds_lost and analysis.estimate]
     if len(losing) <= MOST_COLUMNS:
         lost = units.listed([f"{loss(each, analysis)} on {analysis.device}" for analysis, each in losing])
     else:
         shares = [_share_lost([pair]) for pair in losing]
         lost = f"from {min(shares):.0%} to {max(shares):.0%} of the time on {len(losing)} devices"
-    return [where * (len(found) < device_count), lost and f"loses {lost}"]
+    return {"only": where * (len(found) < device_count), "loses": lost}
 
 
 def _share_lost(found: Iterable[tuple[Analysis, Finding]]) -> float:
