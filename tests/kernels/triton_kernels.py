@@ -61,3 +61,9 @@ def attention(q, k, v, out, length, HEAD_DIM: tl.constexpr, BLOCK_M: tl.constexp
         highest = higher
         keys += BLOCK_N * HEAD_DIM
     tl.store(out + own, (total / weight[:, None]).to(queries.dtype))
+
+
+@triton.jit
+def gather(index, index_stride, x, x_stride, out):
+    at = tl.program_id(0) * 128 + tl.arange(0, 128)
+    tl.store(out + at, tl.load(x + tl.load(index + at * index_stride) * x_stride))

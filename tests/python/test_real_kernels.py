@@ -204,3 +204,17 @@ def test_a_compiled_triton_kernel_is_analysed_for_gpus_that_are_not_there(run):
         assert analysis.has_registers and not with_code(analysis, "bank_conflict")
     with pytest.raises(gp.UnsupportedError, match="only NVIDIA's targets have PTX"):
         gp.analyze("mi300x", gp.TritonKernel(name="k", arch="gfx942", registers=8, threads=64), **launch)
+
+
+def test_a_triton_kernel_takes_the_arguments_of_its_launch(run):
+    """Triton builds an integer of 1 into the kernel, which then has one parameter less."""
+    triton = pytest.importorskip("triton", reason="Triton is not installed")
+    from triton_kernels import gather
+
+    types = {"index": "*i32", "index_stride": "constexpr", "x": "*fp32", "x_stride": "i32", "out": "*fp32"}
+    source = triton.compiler.ASTSource(gather, types, {"index_stride": 1})
+    compiled = triton.compile(source, target=triton.backends.compiler.GPUTarget("cuda", 90, 32))
+    analysis = gp.analyze("h100", compiled, grid=1, args=[np.arange(128, dtype=np.int32), 1, None, 2, None])
+    assert counts(analysis, "global_load_sectors") == (4 * (4 + 8),)
+    with pytest.raises(gp.ArgumentError, match=r"argument 1 holds int64, and the kernel takes \*i32"):
+        gp.analyze("h100", compiled, grid=1, args=[np.arange(128, dtype=np.int64), 1, None, 2, None])

@@ -257,7 +257,8 @@ def analyze(
     """Counters by source line, findings, occupancy and time of one launch.
 
     `ptx` is a path, the text itself, or a Triton kernel. A compiled one is compiled again for `gpu`; the result of
-    triton_kernel() is taken as it is. `kernel` is any unambiguous part of a name.
+    triton_kernel() is taken as it is. Either takes the arguments of a launch, those that it has built in included.
+    `kernel` is any unambiguous part of a name.
 
     Each of `args` is a number; None for a pointer to unknown data; an array or bytes for a pointer to that; a Pointer;
     UNKNOWN; or for a struct, a dict of its fields by offset. `variables` gives the contents of `__constant__` and
@@ -270,11 +271,14 @@ def analyze(
         ptx = triton_kernel(ptx, gpu=opened)
     text = _ptx_of(ptx)
     symbol = text.symbol(kernel)
-    if isinstance(ptx, TritonKernel) and resources is None and dynamic_shared is None:
+    types = parameter_types(demangle(symbol))
+    if isinstance(ptx, TritonKernel):
+        types = list(ptx.signature)
         # Its PTX declares the shared memory as dynamic.
-        resources, dynamic_shared = dataclasses.replace(ptx, static_shared=0), ptx.static_shared
+        resources = resources or dataclasses.replace(ptx, static_shared=0)
+        dynamic_shared = ptx.static_shared if dynamic_shared is None else dynamic_shared
     used = _resources_of(resources, symbol, opened)
-    arguments = Arguments(args, variables or {}, parameter_types(demangle(symbol)))
+    arguments = Arguments(args, variables or {}, types)
     budget = None if instruction_budget is None else integer(instruction_budget, "instruction_budget", range(1, 2**64))
     query = struct(
         _abi.AnalysisQuery,

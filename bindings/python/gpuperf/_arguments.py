@@ -15,13 +15,13 @@ from ._library import integer, struct
 _KINDS = _abi.ArgumentKind
 #: The CUDA allocator's alignment, past which an address says nothing about an access.
 _ALLOCATION_BYTES = 256
-#: NumPy's kind and bytes of what a demangled parameter points to. Bytes and structs may hold anything.
+#: NumPy's kind and bytes of what a parameter points to, in C++ or in Triton. Bytes and structs may hold anything.
 _POINTEES = {
-    **dict.fromkeys(("short", "unsigned short"), ("iu", 2)),
-    **dict.fromkeys(("int", "unsigned int"), ("iu", 4)),
-    **dict.fromkeys(("long", "unsigned long", "long long", "unsigned long long"), ("iu", 8)),
-    "float": ("f", 4),
-    "double": ("f", 8),
+    **dict.fromkeys(("short", "unsigned short", "i16", "u16"), ("iu", 2)),
+    **dict.fromkeys(("int", "unsigned int", "i32", "u32"), ("iu", 4)),
+    **dict.fromkeys(("long", "unsigned long", "long long", "unsigned long long", "i64", "u64"), ("iu", 8)),
+    **dict.fromkeys(("float", "fp32"), ("f", 4)),
+    **dict.fromkeys(("double", "fp64"), ("f", 8)),
 }
 
 
@@ -76,7 +76,7 @@ def _memory_of(data: Any, name: str, declared: str) -> Any:
     if array is None or array.dtype.hasobject or array.dtype.kind in "US":
         raise ArgumentError(f"{name} must be bytes, or an array of numbers with the kernel's type, such as int32")
     # NumPy's default is 64 bits, and most kernels' is 32. Misread, every other index would be 0.
-    kinds, size = _POINTEES.get(re.sub(r"( const| volatile)*\*( restrict)?$", "", declared), ("", 0))
+    kinds, size = _POINTEES.get(re.sub(r"^\*k?|( const| volatile)*\*( restrict)?$", "", declared), ("", 0))
     if size and array.dtype.kind != "V" and (array.dtype.kind not in kinds or array.itemsize != size):
         raise ArgumentError(f"{name} holds {array.dtype.name}, and the kernel takes {declared}")
     return np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
@@ -84,9 +84,13 @@ def _memory_of(data: Any, name: str, declared: str) -> Any:
 
 def _check_order(value: Any, name: str, declared: str) -> None:
     """PTX has one type for pointers and for 64-bit counts, so two that changed places would pass in C."""
-    if declared.endswith("*") and isinstance(value, int | float) and 0 < abs(value) < 2**32:
+    if (
+        (declared.endswith("*") or declared.startswith("*"))
+        and isinstance(value, int | float)
+        and 0 < abs(value) < 2**32
+    ):
         raise ArgumentError(f"{name} is the number {value}, and the kernel takes {declared} there")
-    if value is None and declared in ("long", "unsigned long", "long long"):
+    if value is None and declared in ("long", "unsigned long", "long long", "i64"):
         raise ArgumentError(f"{name} is a pointer, and the kernel takes {declared} there; give its value")
 
 
@@ -99,13 +103,15 @@ class Arguments:
         self._items: list[_abi.Argument] = []
         self._held: list[Any] = []
         for index, value in enumerate(args):
-            name = f"argument {index + 1}"
+            name, declared = f"argument {index + 1}", types[index] if index < len(types) else ""
+            if declared == "constexpr":
+                continue
             if isinstance(value, Mapping):
                 self._add(_KINDS.STRUCT, integer=len(value))
                 for offset, field in value.items():
                     self._add_field(integer(offset, f"an offset in {name}", range(2**32)), field, name)
             else:
-                self._add_value(value, name, types[index] if index < len(types) else "")
+                self._add_value(value, name, declared)
         for name, data in variables.items():
             self._add(_KINDS.VARIABLE, name=name, **self._data(data, f"variable {name}", ""))
         self.array = (_abi.Argument * len(self._items))(*self._items)

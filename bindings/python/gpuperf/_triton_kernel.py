@@ -21,6 +21,7 @@ class TritonKernel(Kernel):
 
     threads: int
     ptx: str | None = None  #: None on AMD
+    signature: tuple[str, ...] = ()  #: each parameter's type, such as *fp32; constexpr for one that is built in
 
     def __repr__(self) -> str:
         shown = ("name", "arch", "threads", "registers", "static_shared", "stack_bytes")
@@ -53,6 +54,15 @@ def _compiled_for(compiled: Any, gpu: Device) -> Any:
         raise UnsupportedError(f"Triton cannot compile {compiled.name} for {gpu.id}: {failure}") from failure
 
 
+def _signature(source: Any) -> tuple[str, ...]:
+    """Empty for a kernel that was compiled from IR."""
+    names = getattr(getattr(source, "fn", None), "arg_names", ())
+    return tuple(
+        "constexpr" if (index,) in source.constants else str(source.signature.get(name, "constexpr"))
+        for index, name in enumerate(names)
+    )
+
+
 def triton_kernel(compiled: Any, *, gpu: DeviceLike | None = None) -> TritonKernel:
     """The kernel that triton.compile(), a launch or a warmup() gave back.
 
@@ -77,5 +87,6 @@ def triton_kernel(compiled: Any, *, gpu: DeviceLike | None = None) -> TritonKern
         "tensor_memory_columns": getattr(metadata, "tmem_size", None) or 0,
         "cluster_blocks": metadata.num_ctas if metadata.num_ctas > 1 else None,
         "ptx": code.get("ptx"),
+        "signature": _signature(compiled.src),
     }
     return TritonKernel(**dataclasses.asdict(read) | launch)
