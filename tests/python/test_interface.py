@@ -109,10 +109,11 @@ def test_a_module_includes_only_those_above_it():
         assert included & {*MODULES, "gpuperf"} <= allowed, path
 
 
-@pytest.mark.parametrize("kind", ["BatchLimit", "Bound", "Caveat", "Limiter"])
+@pytest.mark.parametrize("kind", ["batch_limit", "bound", "caveat", "limiter"])
 def test_c_and_python_call_a_value_by_the_same_word(kind):
-    words = {member.value: name.lower().encode() for name, member in getattr(_abi, kind).__members__.items()}
-    assert {value: word for value in range(1025) if (word := _library.call(kind.lower() + "_name", value))} == words
+    members = getattr(_abi, kind.title().replace("_", "")).__members__
+    words = {member.value: name.lower().encode() for name, member in members.items()}
+    assert {value: word for value in range(1025) if (word := _library.call(kind + "_name", value))} == words
 
 
 def test_importing_loads_nothing_heavy():

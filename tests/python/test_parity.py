@@ -93,11 +93,11 @@ def use_serving(gpu, _):
     yield (
         served.step(),
         served.best_batch(past_tokens=1),
-        served.admit([1], [1], pool=pool),
+        served.next_step([1], [1], pool=pool),
         corrector.observe(served, 0.01),
     )
     trace = gp.Trace(prompt_tokens=[10, 20], output_tokens=[2, 3])
-    yield served.replay(trace).requests, served.best_rate(trace, ttft=1)
+    yield served.replay(trace).requests, served.best_rate(trace, ttft=1), gp.paging(trace)
 
 
 USES = [use_devices, use_kernels, use_patterns, use_times, use_ptx, use_serving]
