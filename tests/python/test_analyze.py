@@ -178,6 +178,13 @@ def test_a_narrow_terminal_still_shows_the_whole_of_a_costly_line(cli, monkeypat
     assert "out[(left+y+j)*n+top+x]=tile[x][y+j];" in re.sub(r"[\s|]", "", printed)
 
 
+def test_without_line_information_an_unrolled_loop_is_one_finding(cli, tmp_path):
+    (tmp_path / "t.ptx").write_text(re.sub(r"\t\.loc.*\n", "", TRANSPOSE.read_text()))
+    printed = cli(f"analyze {tmp_path}/t.ptx -d h100 {LAUNCH} --registers 28")
+    assert printed.count("bank conflict") == 1 and "the same on 3 more lines" in printed
+    assert printed.count("> ld.shared.f32") == 4
+
+
 def test_findings_come_in_order_of_time_lost(cli):
     line = f"analyze {MEMORY} -k reduce_strided -d h100 --grid 128k --block 256 --args ptr,ptr --registers 16"
     lost = [each["seconds_lost"] for each in cli.json(line)["results"][0]["findings"]]

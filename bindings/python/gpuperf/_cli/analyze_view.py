@@ -16,6 +16,7 @@ from .report import Report, Styled
 
 MOST_FINDINGS = 8
 MOST_COLUMNS = 4
+HIDDEN = "no time: it is hidden behind other work"
 BASES = ("inherited", "borrowed", "extrapolated")
 PART_NAMES = {"dram": "DRAM", "l2": "L2", "extra_pass": "extra pass"}
 
@@ -99,10 +100,20 @@ def _say_rest(report: Report, count: int) -> None:
 
 
 def _say_findings(report: Report, analysis: Analysis, most: int | None) -> None:
-    for index, finding in enumerate(analysis.findings[:most]):
-        lost = loss(finding, analysis) or "no time: it is hidden behind other work" * (finding.seconds_lost == 0)
-        _say_finding(report, finding, {"loses": lost, "costs": _against_ideal(finding)}, analysis.findings[:index])
-    _say_rest(report, len(analysis.findings) - len(analysis.findings[:most]))
+    """Those that differ only in their line, as in an unrolled loop of PTX, are said once."""
+    groups: dict[Finding, list[Finding]] = {}
+    for each in analysis.findings:
+        groups.setdefault(dataclasses.replace(each, line=0, ptx_line=0), []).append(each)
+    shown = list(groups.values())[:most]
+    for index, (finding, *alike) in enumerate(shown):
+        lines = ", ".join(str(each.line) for each in alike[:most]) + ", ..." * (len(alike) > len(alike[:most]))
+        details = {
+            "loses": loss(finding, analysis) or HIDDEN * (finding.seconds_lost == 0),
+            "costs": _against_ideal(finding),
+            "also": lines and f"the same on {units.counted(len(alike), 'more line')}: {lines}",
+        }
+        _say_finding(report, finding, details, (group[0] for group in shown[:index]))
+    _say_rest(report, len(groups) - len(shown))
     if not analysis.findings:
         report.say([("No findings.", "green")])
 
@@ -257,7 +268,8 @@ def _losses(found: Sequence[tuple[Analysis, Finding]], device_count: int) -> dic
     else:
         shares = [_share_lost([pair]) for pair in losing]
         lost = f"from {min(shares):.0%} to {max(shares):.0%} of the time on {len(losing)} devices"
-    return {"only": where * (len(found) < device_count), "loses": lost}
+    is_hidden = all(each.seconds_lost == 0 for _, each in found)
+    return {"only": where * (len(found) < device_count), "loses": lost or HIDDEN * is_hidden}
 
 
 def _share_lost(found: Iterable[tuple[Analysis, Finding]]) -> float:
@@ -296,4 +308,6 @@ def compare(report: Report, cases: Sequence[Case], *, everything: bool) -> None:
         rows = [[each.device, *list(_facts(each).values())[:6]] for each in fastest_first(analyses)]
         report.table(["", *titles[:6]], rows, "<><><><")
     report.say()
-    report.say([("Name one device (-d) to see the source.", "dim")])
+    is_unfitted = any(own["constants"] not in ("fitted", "-") for own in facts)
+    note = "Times whose constants are not fitted rest on measurements of other GPUs. " * is_unfitted
+    report.say([(note + "Name one device (-d) to see the source.", "dim")])
