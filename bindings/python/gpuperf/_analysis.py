@@ -278,13 +278,13 @@ def analyze(
         resources = resources or dataclasses.replace(ptx, static_shared=0)
         dynamic_shared = ptx.static_shared if dynamic_shared is None else dynamic_shared
     used = _resources_of(resources, symbol, opened)
-    arguments = Arguments(args, variables or {}, types)
+    arguments = Arguments(args, {} if variables is None else variables, types)
     budget = None if instruction_budget is None else integer(instruction_budget, "instruction_budget", range(1, 2**64))
     query = struct(
         _abi.AnalysisQuery,
         flags=flag_bits(_abi.Analyze, full=full, dynamic_shared=dynamic_shared is not None),
         kernel=symbol,
-        grid=_shape(grid, "grid"),
+        grid=_shape(() if grid is None else grid, "grid"),
         block=_shape(block, "block"),
         cluster=_shape(cluster, "cluster"),
         launch_mode=choice(_abi.LaunchMode, launch_mode, "launch_mode"),

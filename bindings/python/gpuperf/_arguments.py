@@ -100,6 +100,8 @@ class Arguments:
     def __init__(self, args: Iterable[Any], variables: Mapping[str, Any], types: list[str]) -> None:
         if isinstance(args, str | bytes | Mapping) or not isinstance(args, Iterable):
             raise ArgumentError(f"args must be a list, not {type(args).__name__}")
+        if not isinstance(variables, Mapping):
+            raise ArgumentError(f"variables must be a dict of arrays by name, not {type(variables).__name__}")
         self._items: list[_abi.Argument] = []
         self._held: list[Any] = []
         for index, value in enumerate(args):
