@@ -48,7 +48,7 @@ enum gpuperf_advice_code_values {
     GPUPERF_ADVICE_OUTSIDE_SHARED = 400,     /**< The byte in shared memory; the bytes that a block has. */
     GPUPERF_ADVICE_MISALIGNED_ADDRESS = 401, /**< Bytes that a lane moves; bytes past a multiple of that. */
     GPUPERF_ADVICE_TRAP = 402,               /**< No values. */
-    GPUPERF_ADVICE_OVER_BUDGET = 403,        /**< The budget. */
+    GPUPERF_ADVICE_OVER_BUDGET = 403,        /**< The most instructions. */
     /* What costs a kernel time. Costs are those of one request, on average. */
     GPUPERF_ADVICE_BANK_CONFLICT = 420,    /**< Wavefronts; ideal wavefronts; ways of the worst request. */
     GPUPERF_ADVICE_UNCOALESCED = 421,      /**< Sectors; ideal sectors. */
@@ -58,15 +58,20 @@ enum gpuperf_advice_code_values {
     GPUPERF_ADVICE_DOUBLE_PRECISION = 425, /**< The FP32 peak over the FP64 peak. */
     GPUPERF_ADVICE_LOW_OCCUPANCY = 426,    /**< Occupancy; blocks per SM. */
     /* What is not known of a kernel. */
-    GPUPERF_ADVICE_DATA_ADDRESS = 450,        /**< The worst cost of a request; the best. */
-    GPUPERF_ADVICE_DATA_BRANCH = 451,         /**< No values. */
-    GPUPERF_ADVICE_DATA_LOOP = 452,           /**< No values. */
-    GPUPERF_ADVICE_DATA_SIZE = 453,           /**< No values. */
+    GPUPERF_ADVICE_DATA_ADDRESS =
+        450,                          /**< The worst cost of a request; the best; 1 for wavefronts and 0 for sectors. */
+    GPUPERF_ADVICE_DATA_BRANCH = 451, /**< No values. */
+    GPUPERF_ADVICE_DATA_LOOP = 452,   /**< No values. */
+    GPUPERF_ADVICE_DATA_SIZE = 453,   /**< No values. */
     GPUPERF_ADVICE_UNKNOWN_INSTRUCTION = 454, /**< No values. */
     GPUPERF_ADVICE_CALL_NOT_FOLLOWED = 455,   /**< No values. */
+    GPUPERF_ADVICE_DIVISION_BY_ZERO = 456,    /**< No values. */
     /* What would change a finding, beside the codes above. */
-    GPUPERF_ADVICE_SPREAD_LANES = 480, /**< No values. */
-    GPUPERF_ADVICE_SUPPLY_DATA = 481,  /**< No values. */
+    GPUPERF_ADVICE_SPREAD_LANES = 480,  /**< No values. */
+    GPUPERF_ADVICE_SUPPLY_DATA = 481,   /**< No values. */
+    GPUPERF_ADVICE_PADDING_CURES = 482, /**< As ::GPUPERF_ADVICE_PAD_ROWS, where that leaves no conflict. */
+    GPUPERF_ADVICE_SWIZZLE_CURES = 483, /**< As ::GPUPERF_ADVICE_SWIZZLE, likewise. */
+    GPUPERF_ADVICE_PAD_RUNS = 484, /**< Elements to add; after every so many; element bytes; wavefronts then; now. */
     /* Why a model does not fit, and what would make it. Bytes are those of one GPU. */
     GPUPERF_ADVICE_SHORT_OF_MEMORY =
         500,                        /**< Bytes that lack; of the weights; of the cache needed; that may be used. */

@@ -46,15 +46,15 @@ typedef struct gpuperf_argument {
 #define GPUPERF_ARGUMENT_INIT GPUPERF_INIT(gpuperf_argument)
 
 /** Bits of gpuperf_analysis_query::flags. */
-enum gpuperf_analyze_bits {
-    GPUPERF_ANALYZE_FULL = 1,          /**< Run every block, and not a sample. */
-    GPUPERF_ANALYZE_DYNAMIC_SHARED = 2 /**< `dynamic_shared_bytes` holds even if 0; else 0 is as much as is touched. */
+enum gpuperf_analysis_flag_bits {
+    GPUPERF_ANALYSIS_FULL = 1,          /**< Run every block, and not a sample. */
+    GPUPERF_ANALYSIS_DYNAMIC_SHARED = 2 /**< `dynamic_shared_bytes` holds even if 0; else 0 is as much as is touched. */
 };
 
 /** A launch to analyse. */
 typedef struct gpuperf_analysis_query {
     uint32_t size;                     /**< sizeof this struct. */
-    uint32_t flags;                    /**< ::gpuperf_analyze_bits. */
+    uint32_t flags;                    /**< ::gpuperf_analysis_flag_bits. */
     const char *kernel;                /**< Its name as the PTX has it; may be NULL if there is one kernel. */
     uint32_t grid[3];                  /**< Blocks along x, y and z; 0 is 1. */
     uint32_t block[3];                 /**< Threads likewise. All 0 is the shape that the kernel requires. */
@@ -67,7 +67,7 @@ typedef struct gpuperf_analysis_query {
     const gpuperf_argument *arguments; /**< In the order of the parameters. */
     const gpuperf_kernel *resources;   /**< What ptxas made of it. With NULL, registers are taken not to limit. */
     uint64_t dynamic_shared_bytes;     /**< For each block. */
-    uint64_t budget;                   /**< The most warp instructions to evaluate in one block; 0 is 50,000,000. */
+    uint64_t instruction_budget; /**< Of warps, to evaluate in one block; slow ones count more. 0 is 50,000,000. */
 } gpuperf_analysis_query;
 /** Defaults. */
 #define GPUPERF_ANALYSIS_QUERY_INIT GPUPERF_INIT(gpuperf_analysis_query)
@@ -79,7 +79,7 @@ typedef struct gpuperf_analysis_info {
     const char *kernel;      /**< Its name. */
     const char *target;      /**< That of the PTX, such as `sm_90a`. */
     uint32_t block[3];       /**< Threads along x, y and z. */
-    uint32_t is_partial;     /**< 1 if a block used up its budget. Best cases are then what was counted until there. */
+    uint32_t is_partial;     /**< 1 if a block used up its budget. Best cases are then those of that part of it. */
     uint64_t blocks;         /**< In the grid. */
     uint64_t blocks_run;     /**< Those that the counters rest on. */
     double sampling_error;   /**< The likely error of the main counters as a share; 0 if no block was a surprise. */
@@ -164,7 +164,8 @@ GPUPERF_API gpuperf_status gpuperf_analysis_describe(const gpuperf_analysis *ana
 GPUPERF_API gpuperf_status gpuperf_analysis_counter(const gpuperf_analysis *analysis, const char *key,
                                                     gpuperf_counter *counter, gpuperf_error *error);
 
-/** Lists every counter of ::GPUPERF_WHOLE_KERNEL, or those that are not 0 of the line with that index. */
+/** Lists every counter of ::GPUPERF_WHOLE_KERNEL, or those that are not 0 of the line at that place of
+ * gpuperf_analysis_lines(). */
 GPUPERF_API gpuperf_status gpuperf_analysis_counters(const gpuperf_analysis *analysis, uint32_t line_index,
                                                      gpuperf_counter *counters, size_t stride, size_t capacity,
                                                      size_t *needed, gpuperf_error *error);
@@ -183,7 +184,7 @@ GPUPERF_API gpuperf_status gpuperf_analysis_advise(const gpuperf_analysis *analy
                                                    gpuperf_advice *advice, size_t stride, size_t capacity,
                                                    size_t *needed, gpuperf_error *error);
 
-/** The launch, and a kernel for the caller to free, as the calls of `occupancy.h` take them. */
+/** The launch, and a kernel for the caller to free, as the calls of `occupancy.h` take them. Neither may be NULL. */
 GPUPERF_API gpuperf_status gpuperf_analysis_kernel(const gpuperf_analysis *analysis, gpuperf_launch *launch,
                                                    gpuperf_kernel **kernel, gpuperf_error *error);
 

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-/* {0} is a value as a count, {0%} as a percentage, {0.} with three digits, {0G} in GiB, and {0s} is "s" unless the
- * value is 1. */
+/* {0} is a value as a count, {0%} as a percentage, {0.} with three digits, {0G} in GiB, {0u} as the unit of a
+ * request's cost, and {0s} is "s" unless the value is 1. */
 static const struct wording {
     gpuperf_advice_code code;
     const char *name;
@@ -78,10 +78,9 @@ static const struct wording {
      "misaligned address: an access of {0} B starts {1} B past a multiple of its size"},
     {GPUPERF_ADVICE_TRAP, "trap", "the kernel stops here with a trap or a failed assertion"},
     {GPUPERF_ADVICE_OVER_BUDGET, "over_budget",
-     "partial report: a block was still running here after {0} instructions; end the loop, or raise the budget"},
-    {GPUPERF_ADVICE_BANK_CONFLICT, "bank_conflict",
-     "{2}-way bank conflict: a request takes {0.} wavefronts instead of {1.}"},
-    {GPUPERF_ADVICE_UNCOALESCED, "uncoalesced", "uncoalesced: a request takes {0.} sectors instead of {1.}"},
+     "partial report: a block was still running here after {0} instructions; check the arguments, or raise the budget"},
+    {GPUPERF_ADVICE_BANK_CONFLICT, "bank_conflict", "{2}-way bank conflict: {0.} wavefronts a request instead of {1.}"},
+    {GPUPERF_ADVICE_UNCOALESCED, "uncoalesced", "uncoalesced: {0.} sectors a request instead of {1.}"},
     {GPUPERF_ADVICE_LOCAL_MEMORY, "local_memory",
      "local memory, of {1} B a thread: index arrays by constants or unroll their loops, so that they stay in "
      "registers"},
@@ -93,7 +92,8 @@ static const struct wording {
      "a float becomes a double here, and doubles are {0} times as slow; look for a constant without its f"},
     {GPUPERF_ADVICE_LOW_OCCUPANCY, "low_occupancy",
      "{0%} occupancy ({1} block{1s} an SM) is too little to hide latency"},
-    {GPUPERF_ADVICE_DATA_ADDRESS, "data_address", "the address depends on data: a request costs from {1.} to {0.}"},
+    {GPUPERF_ADVICE_DATA_ADDRESS, "data_address",
+     "the address depends on data: a request takes from {1.} to {0.} {2u}"},
     {GPUPERF_ADVICE_DATA_BRANCH, "data_branch",
      "the branch depends on data, so both ways are counted in the worst case and neither in the best"},
     {GPUPERF_ADVICE_DATA_LOOP, "data_loop", "data decides how long the loop runs, so its worst case has no bound"},
@@ -102,8 +102,16 @@ static const struct wording {
      "the instruction is not modelled: its results are unknown, and its cost is not counted"},
     {GPUPERF_ADVICE_CALL_NOT_FOLLOWED, "call_not_followed",
      "the call is not followed, since its code is elsewhere or recurses too deep; its cost is not counted"},
+    {GPUPERF_ADVICE_DIVISION_BY_ZERO, "division_by_zero",
+     "an integer is divided by zero here, so what follows from it is unknown; check the arguments"},
+    {GPUPERF_ADVICE_PADDING_CURES, "padding_cures", "a row pitch of {0} elements of {2} B (now {1}) removes it"},
+    {GPUPERF_ADVICE_SWIZZLE_CURES, "swizzle_cures",
+     "Swizzle<{0},{1},{2}> on elements of {3} B removes it, with no extra bytes"},
+    {GPUPERF_ADVICE_PAD_RUNS, "pad_runs",
+     "leaving {0} element{0s} of {2} B unused after every {1} takes {3} wavefront{3s} instead of {4}"},
     {GPUPERF_ADVICE_SPREAD_LANES, "spread_lanes",
-     "no padding or swizzle suits all accesses to this array; let neighbouring lanes touch neighbouring elements"},
+     "no padding or swizzle was found that suits all accesses to this array; let neighbouring lanes touch neighbouring "
+     "elements"},
     {GPUPERF_ADVICE_SUPPLY_DATA, "supply_data",
      "supply the contents of the buffer that it comes from, to get one figure"},
 
@@ -192,6 +200,8 @@ static void write_value(struct text *out, double value, char style)
 {
     if (style == 's')
         gpuperf_priv_text_print(out, "%s", value == 1 ? "" : "s");
+    else if (style == 'u')
+        text_append(out, value != 0 ? "wavefronts" : "sectors");
     else if (style == '%')
         gpuperf_priv_text_print(out, "%s%%", gpuperf_priv_real_text(round(1000 * value) / 10, 6).text);
     else if (style == 'G')

@@ -21,7 +21,7 @@ static bool is_given(const uint32_t shape[3])
 static gpuperf_status check_query(const gpuperf_device *device, gpuperf_analysis_query *query, gpuperf_error *error)
 {
     REQUIRE(device);
-    TRY(check_flags(query->flags, GPUPERF_ANALYZE_FULL | GPUPERF_ANALYZE_DYNAMIC_SHARED, "query->flags", error));
+    TRY(check_flags(query->flags, GPUPERF_ANALYSIS_FULL | GPUPERF_ANALYSIS_DYNAMIC_SHARED, "query->flags", error));
     TRY(check_flags(query->reserved, 0, "query->reserved", error));
     if ((uint32_t)query->launch_mode > GPUPERF_LAUNCH_MODE_NONE || (uint32_t)query->cache > GPUPERF_CACHE_WARM)
         return FAIL_ARGUMENT(error, "launch_mode is %" PRId32 " and cache %" PRId32 "; one is not among its values",
@@ -33,8 +33,8 @@ static gpuperf_status check_query(const gpuperf_device *device, gpuperf_analysis
         return FAIL_ARGUMENT(
             error, "a grid is at most 2,147,483,647 x 65,535 x 65,535, not %" PRIu32 " x %" PRIu32 " x %" PRIu32,
             query->grid[0], query->grid[1], query->grid[2]);
-    query->flags |= query->dynamic_shared_bytes ? GPUPERF_ANALYZE_DYNAMIC_SHARED : 0U;
-    query->budget = query->budget ? query->budget : USUAL_BUDGET;
+    query->flags |= query->dynamic_shared_bytes ? GPUPERF_ANALYSIS_DYNAMIC_SHARED : 0U;
+    query->instruction_budget = query->instruction_budget ? query->instruction_budget : USUAL_BUDGET;
     return GPUPERF_OK;
 }
 
@@ -98,7 +98,7 @@ static gpuperf_status make_kernel(struct report *report, gpuperf_error *error)
     analysis->launch = (gpuperf_launch){
         .size = sizeof analysis->launch,
         .threads = machine->threads,
-        .dynamic_shared_bytes = machine->query.flags & GPUPERF_ANALYZE_DYNAMIC_SHARED
+        .dynamic_shared_bytes = machine->query.flags & GPUPERF_ANALYSIS_DYNAMIC_SHARED
                                     ? machine->query.dynamic_shared_bytes
                                     : touched - program->dynamic_start,
         .cluster_blocks = cluster > 1 ? (uint32_t)cluster : 0,

@@ -5,6 +5,38 @@
     for (uint32_t i = 0; i < LANES; i++)                                                                               \
     out[i] = (expression)
 
+static ALWAYS_INLINE double single_of(uint64_t bits)
+{
+    float single;
+    memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
+    return single;
+}
+
+static ALWAYS_INLINE uint64_t bits_of_single(double real)
+{
+    uint32_t bits;
+    memcpy(&bits, &(float){(float)real}, sizeof bits);
+    return bits;
+}
+
+/* A product of two floats is exact as a double. */
+static bool compute_singles(const struct form *form, const uint64_t *a, const uint64_t *b, const uint64_t *c,
+                            uint64_t *out)
+{
+    if (form->types[0].format != GPUPERF_FORMAT_FP32 || form->type_count != 1 || form->types[0].values != 1 ||
+        form->modifiers & ~(1U << WITH_RN | 1U << WITH_FTZ))
+        return false;
+    /* clang-format off */
+    switch (form->operation) {
+    case DO_ADD: EACH(bits_of_single(single_of(a[i]) + single_of(b[i]))); return true;
+    case DO_SUB: EACH(bits_of_single(single_of(a[i]) - single_of(b[i]))); return true;
+    case DO_MUL: EACH(bits_of_single(single_of(a[i]) * single_of(b[i]))); return true;
+    case DO_MAD: EACH(bits_of_single(single_of(a[i]) * single_of(b[i]) + single_of(c[i]))); return true;
+    default: return false;
+    }
+    /* clang-format on */
+}
+
 /* `out` may be one of the sources. */
 static bool compute_quickly(const struct form *form, const struct value *const in[4], uint64_t *out)
 {
@@ -12,8 +44,10 @@ static bool compute_quickly(const struct form *form, const struct value *const i
     struct type type = form->types[0];
     uint64_t mask = low_bits(type.bits), sign = type.kind == TYPE_SIGNED ? mask ^ mask >> 1 : 0;
     bool is_wide = has(form, WITH_WIDE), is_short = type.bits <= 32 && !is_wide;
-    if (form->operation != DO_MOV && (type.kind == TYPE_REAL || type.values != 1 ||
-                                      form->modifiers & ~(1U << WITH_WIDE | 1U << WITH_LO | 1U << WITH_TO)))
+    if (form->operation != DO_MOV && type.kind == TYPE_REAL)
+        return compute_singles(form, a, b, c, out);
+    if (form->operation != DO_MOV &&
+        (type.values != 1 || form->modifiers & ~(1U << WITH_WIDE | 1U << WITH_LO | 1U << WITH_TO)))
         return false;
 #define EXTENDED(x) ((((x)&mask) ^ sign) - sign)
 #define PRODUCT (is_short ? (uint64_t)(uint32_t)a[i] * (uint32_t)b[i] : EXTENDED(a[i]) * EXTENDED(b[i]))
@@ -46,18 +80,23 @@ static bool compute_quickly(const struct form *form, const struct value *const i
 }
 
 /* Returns the lanes that were worked out. */
-static uint32_t compute_by_lane(const struct form *form, const struct value *const in[4], uint32_t lanes, uint64_t *out,
-                                uint64_t *carries)
+static uint32_t compute_by_lane(struct machine_state *machine, const struct instruction *instruction,
+                                const struct value *const in[4], uint32_t lanes, uint64_t *out, uint64_t *carries)
 {
+    const struct form *form = instruction->form;
     bool is_real =
         form->types[0].kind == TYPE_REAL || (form->operation == DO_CVT && source_type(form).kind == TYPE_REAL);
     uint64_t last[4] = {0}, results[2] = {0};
     bool has_last = false, is_done = false;
     FOR_EACH_LANE (lanes, lane) {
         uint64_t own[4] = {in[0]->lanes[lane], in[1]->lanes[lane], in[2]->lanes[lane], in[3]->lanes[lane]};
-        if (!has_last || (own[0] ^ last[0]) | (own[1] ^ last[1]) | (own[2] ^ last[2]) | (own[3] ^ last[3]))
+        if (!has_last || (own[0] ^ last[0]) | (own[1] ^ last[1]) | (own[2] ^ last[2]) | (own[3] ^ last[3])) {
+            machine->clock += lane % 2;
             is_done = is_real && form->operation != DO_SLCT ? gpuperf_priv_real_lane(form, own, results)
                                                             : gpuperf_priv_integer_lane(form, own, results);
+        }
+        if (!is_done && !is_real && (form->operation == DO_DIV || form->operation == DO_REM))
+            machine->divided_by_zero = instruction;
         memcpy(last, own, sizeof last);
         has_last = true;
         lanes &= ~((uint32_t)!is_done << lane);
@@ -121,6 +160,7 @@ static void compute_comparison(struct machine_state *machine, const struct instr
     const struct operand *results = results_of(machine->program, instruction),
                          *sources = results + instruction->result_count;
     struct truth plain = compare(form, value_of(turn.warp, sources), value_of(turn.warp, sources + 1), turn.lanes);
+    machine->clock += source_type(form).kind == TYPE_REAL && plain.known ? 4 : 0;
     struct truth third = truth_of(turn.warp, sources + instruction->source_count - 1);
     enum operation join = has(form, WITH_AND)   ? DO_AND
                           : has(form, WITH_OR)  ? DO_OR
@@ -205,7 +245,7 @@ static void compute_values(struct machine_state *machine, const struct instructi
     if (is_flat)
         memset(out, 0, sizeof carries);
     else if (wanted && !compute_quickly(form, in, out))
-        known &= compute_by_lane(form, in, wanted, out, carries);
+        known &= compute_by_lane(machine, instruction, in, wanted, out, carries);
     if (is_in_place)
         settle(machine, results, turn, drifts ? 0 : known);
     else

@@ -127,6 +127,7 @@ static void load(struct machine_state *machine, const struct instruction *instru
         }
         for (uint32_t lane = 0; is_same && lane < LANES; lane++)
             out[lane] = known ? value : 0;
+        machine->clock += is_same ? 0 : count_bits(placed) / 2;
         write_lanes(machine, results + i, turn, out, is_same && known ? ALL_LANES : known);
         if (is_same && !known)
             let_drift(results + i, turn, 0);
@@ -176,6 +177,7 @@ static void store(struct machine_state *machine, const struct instruction *instr
             write_cell(machine, cell, turn.warp, lane, bytes, is_known ? &value : NULL);
         }
     }
+    machine->clock += count_bits(placed) * parts / 2;
     if (placed != turn.lanes)
         forget_space(machine, form->space);
 }

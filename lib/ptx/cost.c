@@ -159,11 +159,11 @@ void gpuperf_priv_cost_request(struct machine_state *machine, struct site *site,
         add_cost(tallies + WORST, cost);
     } else {
         cost_unclear_request(site, request, tallies);
-        machine->clock += 8;
+        machine->clock += request->drifts ? 32 : 8;
     }
     if (UNLIKELY(cost.cost - cost.ideal >= site->example_excess) && request->lanes == request->placed) {
         site->example_excess = cost.cost - cost.ideal + 1;
-        site->example_ways = cost.ways;
+        site->example_cost = cost;
         site->has_example_source = request->sources;
         memcpy(site->example, request->addresses, sizeof site->example);
         if (request->sources)

@@ -18,7 +18,8 @@ struct trouble {
     uint32_t counter;                      /* or COUNTER_COUNT */
     const struct instruction *instruction; /* the one with the most; NULL for the whole kernel */
     const struct site *site;
-    double requests, cost, ideal, lines, most;
+    double requests, cost, ideal, lines;
+    double best_requests, most;
 };
 
 struct finder {
@@ -32,7 +33,9 @@ struct finder {
 
 static void note(struct finder *finder, struct trouble own)
 {
-    uint64_t key = mix(mix(own.instruction->line, own.counter), (uint64_t)own.code);
+    uint64_t place = own.code == GPUPERF_ADVICE_LOCAL_MEMORY ? 0 : own.instruction->line;
+    const char *name = own.code == GPUPERF_ADVICE_UNKNOWN_INSTRUCTION ? own.instruction->form->name : "";
+    uint64_t key = mix(mix(mix(place, own.counter), (uint64_t)own.code), text_key(name, strlen(name)));
     uint32_t index = gpuperf_priv_map_find(&finder->places, key);
     own.most = own.cost - own.ideal;
     if (index == NO_INDEX) {
@@ -49,48 +52,75 @@ static void note(struct finder *finder, struct trouble own)
     kept->cost += own.cost;
     kept->ideal += own.ideal;
     kept->lines += own.lines;
+    kept->best_requests += own.best_requests;
 }
 
-static void note_site(struct finder *finder, const struct site *site)
+/* A load of a few sectors costs no more than one. Neighbours of an aligned access, as in a stencil, cannot all be
+ * aligned. */
+static bool is_uncoalesced(const struct report *report, const struct site *site, const struct trouble *own)
+{
+    enum { NEIGHBOURS = 16 };
+    if (own->cost <= own->ideal * MOST_SECTOR_RATIO || own->cost <= 2 * own->requests)
+        return false;
+    const struct site *sites = report->machine.sites.items, *end = sites + report->machine.sites.count;
+    for (const struct site *other = site - min_u64((size_t)(site - sites), NEIGHBOURS);
+         other < end && other <= site + NEIGHBOURS; other++) {
+        const double *tallies = report->totals + other->tally + WORST;
+        if (other->traffic == site->traffic && other->instruction->address.base == site->instruction->address.base &&
+            tallies[SITE_REQUESTS] > 0 && tallies[SITE_COST] <= tallies[SITE_IDEAL] * MOST_SECTOR_RATIO &&
+            own->cost <= 1.5 * own->ideal)
+            return false;
+    }
+    return true;
+}
+
+static void note_cost(struct finder *finder, const struct site *site, const double *tallies)
+{
+    struct trouble own = {.counter = COUNTERS_A_TRAFFIC * site->traffic + 1U,
+                          .instruction = site->instruction,
+                          .site = site,
+                          .requests = tallies[SITE_REQUESTS],
+                          .cost = tallies[SITE_COST],
+                          .ideal = tallies[SITE_IDEAL],
+                          .lines = tallies[SITE_LINES]};
+    if (site->traffic == LOCAL_LOAD)
+        own.code = GPUPERF_ADVICE_LOCAL_MEMORY, own.ideal = 0;
+    else if (site->space == SPACE_GLOBAL && is_uncoalesced(finder->report, site, &own))
+        own.code = GPUPERF_ADVICE_UNCOALESCED;
+    else if (site->space == SPACE_SHARED || site->space == SPACE_CONST)
+        own.code = site->space == SPACE_SHARED ? GPUPERF_ADVICE_BANK_CONFLICT : GPUPERF_ADVICE_CONSTANT_PASSES;
+    if (own.code && own.cost > own.ideal)
+        note(finder, own);
+}
+
+static void note_site(struct finder *finder, const struct site *site, const double *block_runs)
 {
     const double *tallies = finder->report->totals + site->tally;
-    const struct instruction *instruction = site->instruction;
+    struct trouble own = {.counter = COUNTER_COUNT, .instruction = site->instruction, .site = site};
+    bool differs = tallies[SITE_BYTES + WORST] > tallies[SITE_BYTES + BEST];
     if (site->has_faulted) {
-        bool is_misaligned = site->faulty_address % site->width_bytes;
-        note(finder, (struct trouble){is_misaligned ? GPUPERF_ADVICE_MISALIGNED_ADDRESS : GPUPERF_ADVICE_OUTSIDE_SHARED,
-                                      COUNTER_COUNT, instruction, .site = site});
-    }
-    if (site->traffic >= BULK_LOAD) {
-        if (tallies[SITE_BYTES + WORST] > tallies[SITE_BYTES + BEST] && site->traffic != TENSOR_MEMORY_MATH)
-            note(finder, (struct trouble){GPUPERF_ADVICE_DATA_SIZE,
-                                          site->traffic == BULK_LOAD ? COUNT_BULK_LOAD_BYTES : COUNT_BULK_STORE_BYTES,
-                                          instruction, site, .cost = tallies[SITE_BYTES + WORST],
-                                          .ideal = tallies[SITE_BYTES + BEST]});
-        return;
+        own.code = site->faulty_address % site->width_bytes ? GPUPERF_ADVICE_MISALIGNED_ADDRESS
+                                                            : GPUPERF_ADVICE_OUTSIDE_SHARED;
+        note(finder, own);
     }
     /* Where it is not known whether a request happens, what it would cost may still be known. */
     bool is_placed = tallies[SITE_UNPLACED] == 0 || tallies[SITE_COST + WORST] == tallies[SITE_COST + BEST];
-    const double *own = tallies + (is_placed ? WORST : BEST);
-    struct trouble trouble = {0,
-                              COUNTERS_A_TRAFFIC * site->traffic + 1U,
-                              instruction,
-                              site,
-                              own[SITE_REQUESTS],
-                              own[SITE_COST],
-                              own[SITE_IDEAL],
-                              .lines = own[SITE_LINES]};
-    if (site->space == SPACE_LOCAL)
-        trouble.code = GPUPERF_ADVICE_LOCAL_MEMORY, trouble.ideal = 0;
-    else if (site->space == SPACE_GLOBAL)
-        trouble.code = GPUPERF_ADVICE_UNCOALESCED;
-    else
-        trouble.code = site->space == SPACE_SHARED ? GPUPERF_ADVICE_BANK_CONFLICT : GPUPERF_ADVICE_CONSTANT_PASSES;
-    if (trouble.cost > trouble.ideal * (site->space == SPACE_GLOBAL ? MOST_SECTOR_RATIO : 1))
-        note(finder, trouble);
-    if (!is_placed)
-        note(finder, (struct trouble){GPUPERF_ADVICE_DATA_ADDRESS, trouble.counter, instruction, site,
-                                      tallies[SITE_REQUESTS + WORST], tallies[SITE_COST + WORST],
-                                      .ideal = tallies[SITE_COST + BEST]});
+    bool is_sure = block_runs[RUN_LANES + BEST] == block_runs[RUN_LANES + WORST];
+    if (site->traffic < BULK_LOAD)
+        note_cost(finder, site, tallies + (is_placed ? WORST : BEST));
+    if (site->traffic >= BULK_LOAD && differs && is_sure) {
+        own.code = GPUPERF_ADVICE_DATA_SIZE;
+    } else if (site->traffic < BULK_LOAD && !is_placed) {
+        own.code = GPUPERF_ADVICE_DATA_ADDRESS;
+        own.counter = COUNTERS_A_TRAFFIC * site->traffic + 1U;
+        own.requests = tallies[SITE_REQUESTS + WORST], own.best_requests = tallies[SITE_REQUESTS + BEST];
+        own.cost = tallies[SITE_COST + WORST], own.ideal = tallies[SITE_COST + BEST];
+    } else if (is_sure && tallies[SITE_COST + WORST] > tallies[SITE_COST + BEST]) {
+        own.code = GPUPERF_ADVICE_DATA_BRANCH; /* by its guard */
+    } else {
+        return;
+    }
+    note(finder, own);
 }
 
 static void note_instruction(struct finder *finder, const struct instruction *instruction, const struct block *block)
@@ -100,7 +130,7 @@ static void note_instruction(struct finder *finder, const struct instruction *in
     const double *runs = finder->report->totals + instruction->tally;
     enum operation operation = instruction->form->operation;
     struct trouble own = {0, COUNTER_COUNT, .instruction = instruction};
-    if (!instruction->is_live || runs[RUN_WARPS + WORST] == 0)
+    if (!instruction->is_live || (runs[RUN_WARPS + WORST] == 0 && !machine->is_partial))
         return;
     if ((operation == DO_BRA || operation == DO_EXIT) && runs[RUN_GUESSES] > 0) {
         bool leaves = !loop_holds(program, block->loop, block->taken) || !loop_holds(program, block->loop, block->next);
@@ -109,13 +139,17 @@ static void note_instruction(struct finder *finder, const struct instruction *in
         own.code = GPUPERF_ADVICE_UNKNOWN_INSTRUCTION;
     } else if (operation == DO_CALL && instruction->is_open) {
         own.code = GPUPERF_ADVICE_CALL_NOT_FOLLOWED;
-    } else if (runs[RUN_WARPS + BEST] > 0 &&
-               (same_text(instruction->form->name, "call.__assertfail") ||
-                (same_text(instruction->form->name, "trap") && !instruction->guard.kind))) {
+    } else if (runs[RUN_WARPS + BEST] > 0 && is_trap(instruction) &&
+               (operation == DO_CALL || !instruction->guard.kind)) {
         own.code = GPUPERF_ADVICE_TRAP;
+    } else if (instruction == machine->divided_by_zero) {
+        own.code = GPUPERF_ADVICE_DIVISION_BY_ZERO;
     }
     if (own.code)
         note(finder, own);
+    for (uint32_t i = 0; i < instruction->site_count; i++)
+        note_site(finder, &machine->sites.items[instruction->first_site + i],
+                  finder->report->totals + machine->block_tallies[block - program->blocks.items]);
 }
 
 static void add(struct finder *finder, const struct trouble *trouble, gpuperf_finding_kind kind, double seconds,
@@ -201,7 +235,10 @@ static void add_trouble(struct finder *finder, const struct trouble *trouble)
         cause.values[0] = site->width_bytes;
         cause.values[1] = (double)(site->faulty_address % site->width_bytes);
     } else if (trouble->code == GPUPERF_ADVICE_BANK_CONFLICT) {
-        cause.values[2] = max_real(site->example_ways, 2);
+        cause.values[2] = max_real(site->example_cost.ways, 2);
+    } else if (trouble->code == GPUPERF_ADVICE_DATA_ADDRESS) {
+        cause.values[1] = max_real(trouble->ideal / max_real(trouble->best_requests, 1), 1);
+        cause.values[2] = site->space == SPACE_SHARED || site->space == SPACE_CONST;
     } else if (trouble->code == GPUPERF_ADVICE_LOCAL_MEMORY) {
         cause.values[1] = (double)machine->program->local_bytes;
     }
@@ -209,7 +246,8 @@ static void add_trouble(struct finder *finder, const struct trouble *trouble)
     bool has_fix = trouble->code == GPUPERF_ADVICE_BANK_CONFLICT || trouble->code == GPUPERF_ADVICE_UNCOALESCED;
     if (has_fix && finder->searches++ < MOST_SEARCHES)
         finder->lacks_memory |= !gpuperf_priv_advise_site(finder->report, site, &list);
-    if (trouble->code >= GPUPERF_ADVICE_DATA_ADDRESS && trouble->code <= GPUPERF_ADVICE_DATA_LOOP)
+    if (trouble->code >= GPUPERF_ADVICE_DATA_ADDRESS && trouble->code <= GPUPERF_ADVICE_DATA_LOOP &&
+        !machine->divided_by_zero)
         ADVISE(&list, SUPPLY_DATA, 0);
     add(finder, trouble, kind, kind == GPUPERF_FINDING_COST ? seconds_lost(finder, trouble) : 0, &list);
 }
@@ -354,13 +392,11 @@ bool gpuperf_priv_list_findings(struct report *report)
         gpuperf_priv_report_totals(report, BEST, &finder.totals, NULL);
     if (machine->is_partial) {
         struct advice_list list = {.count = 0};
-        ADVISE(&list, OVER_BUDGET, (double)machine->query.budget);
+        ADVISE(&list, OVER_BUDGET, (double)machine->query.instruction_budget);
         add(&finder, &(struct trouble){.counter = COUNTER_COUNT, .instruction = machine->stopped_at},
             GPUPERF_FINDING_FAULT, 0, &list);
     }
     add_launch(&finder);
-    for (size_t i = 0; i < machine->sites.count; i++)
-        note_site(&finder, &machine->sites.items[i]);
     FOR_EACH_INSTRUCTION (machine->program, each)
         note_instruction(&finder, each, block_);
     if (finder.troubles.count)

@@ -2,6 +2,8 @@
 #include "access/search.h"
 #include "ptx/report.h"
 
+enum { FLAT_ROW_BYTES = 128 };
+
 struct span {
     uint64_t start, end;
 };
@@ -56,8 +58,42 @@ static uint32_t element_bytes(const struct site *site)
     return form->operation == DO_CP_ASYNC ? 16 : min_u32(max_u32(type_bytes(form->types[0]), 1), 16);
 }
 
+/* Lanes that all step by one short stride, or repeat such a run, show no rows. */
+static bool is_flat(const struct site *site)
+{
+    uint64_t stride = 0;
+    for (uint32_t lane = 1; lane < LANES && site->example[lane] != GPUPERF_INACTIVE; lane++) {
+        uint64_t step = site->example[lane] - site->example[lane - 1];
+        stride = stride ? stride : step;
+        if (step && step != stride && site->example[lane] != site->example[0])
+            return false;
+    }
+    return stride < FLAT_ROW_BYTES;
+}
+
+/* A layout that cures one request says little where the others have other strides, or data picks the addresses. */
+static bool is_regular(const struct report *report, const struct site *site)
+{
+    const double *tallies = report->totals + site->tally + WORST;
+    return !site->instruction->is_indirect &&
+           tallies[SITE_COST] * site->example_cost.ideal >= 0.7 * site->example_cost.cost * tallies[SITE_IDEAL];
+}
+
+static void reword(gpuperf_advice *advice, bool cures, bool lacks_rows)
+{
+    if (advice->code == GPUPERF_ADVICE_PAD_ROWS && lacks_rows) {
+        advice->code = GPUPERF_ADVICE_PAD_RUNS;
+        advice->values[0] -= advice->values[1];
+        advice->values[5] = 0;
+    } else if (cures && advice->code <= GPUPERF_ADVICE_SWIZZLE) {
+        advice->code =
+            advice->code == GPUPERF_ADVICE_SWIZZLE ? GPUPERF_ADVICE_SWIZZLE_CURES : GPUPERF_ADVICE_PADDING_CURES;
+    }
+}
+
 /* The layouts are the best for all accesses together, and the figures those of the first. */
-static void advise_layouts(const gpuperf_device *device, const gpuperf_layout_query *query, struct advice_list *list)
+static void advise_layouts(const gpuperf_device *device, const gpuperf_layout_query *query, bool can_swizzle,
+                           struct advice_list *list)
 {
     struct search search;
     gpuperf_layout found[MOST_LAYOUTS];
@@ -70,7 +106,7 @@ static void advise_layouts(const gpuperf_device *device, const gpuperf_layout_qu
     for (const struct access *access = own; access < own + query->access_count; access++)
         all_now += access->repeats * gpuperf_priv_bank_cost(&access->plan, access->lanes.addresses, NULL).wavefronts;
     uint32_t now = gpuperf_priv_bank_cost(&own->plan, own->lanes.addresses, NULL).wavefronts;
-    for (int padded = 1; padded >= 0; padded--) {
+    for (int padded = 1; padded >= !can_swizzle; padded--) {
         for (size_t i = 0; i < count && found[i].wavefronts < all_now; i++) {
             gpuperf_layout layout = found[i];
             if ((layout.kind == GPUPERF_LAYOUT_PADDED) != padded ||
@@ -80,8 +116,11 @@ static void advise_layouts(const gpuperf_device *device, const gpuperf_layout_qu
             struct bank_cost cost = gpuperf_priv_bank_cost(&own->plan, placed, NULL);
             layout.wavefronts = cost.wavefronts;
             layout.conflicts = cost.wavefronts - cost.ideal;
-            if (cost.wavefronts < now)
+            size_t before = list->count;
+            if (2 * cost.wavefronts <= now + cost.ideal && cost.wavefronts < now)
                 gpuperf_priv_advise_layout(&search, &layout, now, list);
+            if (list->count > before)
+                reword(&list->items[before], !layout.conflicts, query->columns);
         }
     }
 }
@@ -93,7 +132,8 @@ static bool advise_array(const struct report *report, const struct site *site, s
     struct span span = array_of(machine, site);
     gpuperf_pattern *patterns[MAX_ACCESSES];
     uint32_t repeats[MAX_ACCESSES], count = 0, element = 16;
-    bool has_memory = true;
+    enum operation operation = site->instruction->form->operation;
+    bool has_memory = true, is_fragment = operation == DO_WMMA_LOAD || operation == DO_WMMA_STORE;
     /* Unrolled copies of an access follow each other and differ by a constant, so the first stands for them. */
     const struct site *last = NULL;
     double unit = max_real(report->totals[site->tally + SITE_REQUESTS + WORST], 1) / MOST_REPEATS;
@@ -115,10 +155,14 @@ static bool advise_array(const struct report *report, const struct site *site, s
             last = other;
         }
     }
-    gpuperf_layout_query query = {sizeof query, .element_bytes = element, .access_count = count,
-                                  .accesses = (const gpuperf_pattern *const *)patterns, .repeats = repeats};
+    gpuperf_layout_query query = {sizeof query,
+                                  .element_bytes = element,
+                                  .columns = is_flat(site) ? FLAT_ROW_BYTES / element : 0,
+                                  .access_count = count,
+                                  .accesses = (const gpuperf_pattern *const *)patterns,
+                                  .repeats = repeats};
     if (count && has_memory)
-        advise_layouts(machine->device, &query, list);
+        advise_layouts(machine->device, &query, !is_fragment, list);
     while (count)
         gpuperf_pattern_free(patterns[--count]);
     return has_memory;
@@ -142,7 +186,7 @@ bool gpuperf_priv_advise_site(const struct report *report, const struct site *si
         if (alone[i].code > GPUPERF_ADVICE_NO_LAYOUT && alone[i].code != GPUPERF_ADVICE_WIDER_VECTOR)
             advice_add(list, alone[i]);
     }
-    if (is_shared && !advise_array(report, site, list))
+    if (is_shared && is_regular(report, site) && !advise_array(report, site, list))
         return false;
     if (is_shared && list->count == before)
         ADVISE(list, SPREAD_LANES, 0);

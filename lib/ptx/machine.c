@@ -39,7 +39,7 @@ static bool give_slots(struct machine_state *machine)
 static bool add_step(struct machine_state *machine, enum step_kind kind, const struct instruction *instruction,
                      uint32_t block)
 {
-    return ARRAY_PUSH(machine->steps, (struct step){instruction, kind, block, NO_INDEX, NO_INDEX});
+    return ARRAY_PUSH(machine->steps, (struct step){instruction, kind, block, NO_INDEX, .next = NO_INDEX});
 }
 
 static bool add_steps_of(struct machine_state *machine, struct instruction *instruction, uint32_t block)
@@ -105,6 +105,15 @@ static uint32_t step_for(const struct program *program, const uint32_t *starts, 
     return program->blocks.items[to].loop == to && loop_holds(program, to, from) ? latches[to] : starts[to];
 }
 
+static bool traps(const struct program *program, const struct block *block)
+{
+    for (uint32_t i = block->first; i < block->end; i++) {
+        if (is_trap(&program->instructions.items[i]) && !program->instructions.items[i].guard.kind)
+            return true;
+    }
+    return false;
+}
+
 static bool lay_out_steps(struct machine_state *machine)
 {
     const struct program *program = machine->program;
@@ -113,14 +122,21 @@ static bool lay_out_steps(struct machine_state *machine)
     machine->loop_numbers = gpuperf_priv_arena_alloc(&machine->arena, count * sizeof *machine->loop_numbers);
     machine->block_tallies = gpuperf_priv_arena_alloc(&machine->arena, count * sizeof *machine->block_tallies);
     machine->is_endless = gpuperf_priv_arena_alloc(&machine->arena, count * sizeof *machine->is_endless);
-    if (!starts || !machine->loop_numbers || !machine->block_tallies || !machine->is_endless ||
+    bool *trapping = gpuperf_priv_arena_alloc(&machine->arena, count * sizeof *trapping);
+    if (!starts || !trapping || !machine->loop_numbers || !machine->block_tallies || !machine->is_endless ||
         !add_steps(machine, starts, starts + count))
         return false;
+    for (size_t i = 0; i < count; i++)
+        trapping[i] = traps(program, &program->blocks.items[i]);
     for (struct step *step = machine->steps.items; step < machine->steps.items + machine->steps.count; step++) {
         const struct block *block = &program->blocks.items[step->block];
         if (step->kind == STEP_END) {
             step->taken = step_for(program, starts, starts + count, step->block, block->taken);
             step->next = step_for(program, starts, starts + count, step->block, block->next);
+            step->can_leave_loop =
+                loop_holds(program, block->loop, block->taken) != loop_holds(program, block->loop, block->next);
+            step->taken_traps = is_trap(step->instruction) || (block->taken != NO_INDEX && trapping[block->taken]);
+            step->next_traps = block->next != NO_INDEX && trapping[block->next];
         } else if (step->kind == STEP_JUMP) {
             step->next = starts[step->block];
         }
@@ -154,8 +170,8 @@ static bool make_warps(struct machine_state *machine)
     for (uint32_t i = 0; machine->warps && i < machine->resident_warps; i++) {
         struct warp *warp = &machine->warps[i];
         warp->values = gpuperf_priv_arena_alloc(&machine->arena, slots * sizeof *warp->values);
-        warp->guesses = gpuperf_priv_arena_alloc(&machine->arena, (machine->loop_count + 1) * sizeof *warp->guesses);
-        if (!warp->values || !warp->guesses)
+        warp->loops = gpuperf_priv_arena_alloc(&machine->arena, (machine->loop_count + 1) * sizeof *warp->loops);
+        if (!warp->values || !warp->loops)
             return false;
         for (size_t j = 0; j < machine->constants.count; j++) {
             struct value *value = &warp->values[machine->register_slots + j];
@@ -195,7 +211,7 @@ static void bound_shared_memory(struct machine_state *machine)
     const struct program *program = machine->program;
     const gpuperf_device *device = machine->device;
     machine->shared_end = program->dynamic_start + min_u64(machine->query.dynamic_shared_bytes, MOST_SHARED_BYTES);
-    if (program->uses_dynamic_shared && !(machine->query.flags & GPUPERF_ANALYZE_DYNAMIC_SHARED)) {
+    if (program->uses_dynamic_shared && !(machine->query.flags & GPUPERF_ANALYSIS_DYNAMIC_SHARED)) {
         uint32_t most = fact_u32(device, FACT_BLOCK_MAX_SHARED_OPT_IN, fact_u32(device, FACT_BLOCK_MAX_SHARED, 0));
         machine->shared_end = max_u64(machine->shared_end, SHARED_START + most);
     }

@@ -44,9 +44,14 @@ struct path {
 
 enum { MAX_PATHS = 128 };
 
+struct loop_state {
+    uint32_t guesses;    /* trips that unknown data has decided on */
+    bool has_known_exit; /* a test that could have ended it was known */
+};
+
 struct warp {
     struct value *values;
-    uint32_t *guesses; /* by loop: trips that unknown data has decided on */
+    struct loop_state *loops;
     uint32_t number, threads, may_have_left, path_count;
     struct path paths[MAX_PATHS]; /* the first to run is last */
 };
@@ -65,6 +70,7 @@ struct step {
     const struct instruction *instruction;
     uint32_t kind, block;
     uint32_t taken, next; /* steps; NO_INDEX leaves the kernel */
+    bool can_leave_loop, taken_traps, next_traps;
 };
 
 /* clang-format off */
@@ -86,7 +92,8 @@ struct site {
     struct sector_plan sectors;
     /* The first request with the most excess, for advice; and the first address that is at fault. */
     uint64_t example[LANES], example_source[LANES], faulty_address;
-    uint32_t example_excess, example_ways; /* the excess is one more, so that 0 is no example */
+    uint32_t example_excess; /* one more than it is, so that 0 is no example */
+    struct cost example_cost;
     bool has_example_source, has_faulted;
 };
 
@@ -161,7 +168,7 @@ struct machine_state {
     uint64_t clock, deadline; /* steps */
     bool *is_endless;         /* by block: unknown data decides how often it runs */
     bool has_supplied_data, has_tensor_loads, is_partial, lacks_memory;
-    const struct instruction *stopped_at;
+    const struct instruction *stopped_at, *divided_by_zero;
     gpuperf_caveats caveats;
     struct arena arena;
 };

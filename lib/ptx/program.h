@@ -181,6 +181,13 @@ static inline uint32_t access_bytes(const struct form *form)
     return type_bytes(form->types[0]) * form->vector;
 }
 
+static inline bool is_trap(const struct instruction *instruction)
+{
+    const struct form *form = instruction->form;
+    return (form->operation == DO_EXIT && *form->name == 't') ||
+           (form->operation == DO_CALL && same_text(form->name, "call.__assertfail"));
+}
+
 static inline uint64_t low_bits(uint32_t count)
 {
     return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;

@@ -284,7 +284,7 @@ static bool sample(struct sampler *sampler)
     double steps = (double)machine->clock / max_u32(machine->footprint.block, 1);
     double glance_blocks = max_real(GLANCE_STEPS * (machine->has_supplied_data ? 16 : 1) / steps, 2);
     bool is_small = size_of(&grid) <= max_real(is_alike ? glance_blocks : 8 * glance_blocks, 4);
-    if (is_small || machine->query.flags & GPUPERF_ANALYZE_FULL) {
+    if (is_small || machine->query.flags & GPUPERF_ANALYSIS_FULL) {
         keep(sampler, &grid, survey(sampler, &grid, size_of(&grid)));
         return true;
     }

@@ -17,7 +17,9 @@ static void cost_fragment(struct machine_state *machine, struct site *site, stru
     const struct instruction *instruction = site->instruction;
     const struct form *form = instruction->form;
     struct fragment fragment = gpuperf_priv_fragment_of(form);
-    uint32_t first = lowest_bit_index(turn.lanes);
+    uint32_t first = lowest_bit_index(turn.lanes), parts = 0;
+    bool is_ldmatrix =
+        site->space == SPACE_SHARED && (has(form, WITH_A) || has(form, WITH_B)) && form->types[0].bits <= 16;
     uint64_t pitch_bytes = fragment.row_bytes;
     struct request whole, part;
     gpuperf_priv_make_request(machine, site, turn, &whole);
@@ -40,7 +42,11 @@ static void cost_fragment(struct machine_state *machine, struct site *site, stru
             }
             part.sure = whole.sure ? part.lanes : 0;
             part.placed = is_placed ? part.lanes : 0;
+            uint64_t *requests = machine->tallies + site->tally + SITE_REQUESTS,
+                     before[] = {requests[BEST], requests[WORST]};
             gpuperf_priv_cost_request(machine, site, &part);
+            if (is_ldmatrix && parts++ % 4)
+                memcpy(requests, before, sizeof before);
         }
     }
 }

@@ -64,16 +64,14 @@ static void give_up_loop(struct machine_state *machine, struct warp *warp, uint3
 static void limit_guesses(struct machine_state *machine, const struct step *step, struct turn turn, uint32_t *taken,
                           uint32_t *passed)
 {
-    const struct program *program = machine->program;
-    const struct block *block = &program->blocks.items[step->block];
-    bool taken_stays = loop_holds(program, block->loop, block->taken);
-    if (taken_stays == loop_holds(program, block->loop, block->next))
+    const struct block *block = &machine->program->blocks.items[step->block];
+    struct loop_state *loop = &turn.warp->loops[machine->loop_numbers[block->loop]];
+    loop->has_known_exit |= !turn.unclear;
+    bool is_search = loop->has_known_exit && machine->program->blocks.items[block->loop].exits > 1 &&
+                     !machine->is_endless[block->loop];
+    if (!turn.unclear || ++loop->guesses <= (is_search ? GUESSED_TRIPS_OF_SEARCH : GUESSED_TRIPS))
         return;
-    uint32_t *guesses = &turn.warp->guesses[machine->loop_numbers[block->loop]];
-    bool is_search = program->blocks.items[block->loop].exits > 1 && !machine->is_endless[block->loop];
-    if (++*guesses <= (is_search ? GUESSED_TRIPS_OF_SEARCH : GUESSED_TRIPS))
-        return;
-    *(taken_stays ? taken : passed) &= ~turn.unclear;
+    *(loop_holds(machine->program, block->loop, block->taken) ? taken : passed) &= ~turn.unclear;
     give_up_loop(machine, turn.warp, block->loop, turn.unclear);
 }
 
@@ -106,9 +104,13 @@ static uint32_t end_block(struct machine_state *machine, const struct step *step
         return step->next;
     struct turn turn = guarded(all, &step->instruction->guard);
     uint32_t taken = turn.lanes, passed = (all.lanes & ~turn.lanes) | turn.unclear;
-    if (UNLIKELY(turn.unclear)) {
-        tallies[RUN_GUESSES]++;
-        limit_guesses(machine, step, turn, &taken, &passed);
+    if (UNLIKELY(turn.unclear) && (step->taken_traps || step->next_traps)) {
+        /* Unknown data is taken to pass the kernel's own checks. */
+        *(step->taken_traps ? &taken : &passed) &= ~turn.unclear;
+    } else {
+        tallies[RUN_GUESSES] += turn.unclear != 0;
+        if (step->can_leave_loop)
+            limit_guesses(machine, step, turn, &taken, &passed);
     }
     if (!passed && step->taken != NO_INDEX)
         return step->taken;
@@ -156,6 +158,9 @@ static bool run_path(struct machine_state *machine, struct turn all, uint32_t at
             gpuperf_priv_move_contents(machine, step->instruction, turn);
         } else if (step->kind == STEP_EXCHANGE) {
             gpuperf_priv_exchange(machine, step->instruction, turn);
+            machine->clock +=
+                step->instruction->form->operation == DO_MATCH || step->instruction->form->operation == DO_REDUX ? 64
+                                                                                                                 : 4;
         } else if (step->kind == STEP_COUNT) {
             count_run(machine->tallies + step->instruction->tally, turn.lanes, turn.sure);
         } else if (step->kind == STEP_FORGET) {
@@ -223,7 +228,7 @@ static void fill_special(const struct machine_state *machine, const struct warp 
         for (uint32_t axis = 0; axis < 3 && ++thread[axis] == block[axis]; axis++)
             thread[axis] = 0;
     }
-    bool is_open = special == REGISTER_DYNAMIC_SHARED && !(machine->query.flags & GPUPERF_ANALYZE_DYNAMIC_SHARED);
+    bool is_open = special == REGISTER_DYNAMIC_SHARED && !(machine->query.flags & GPUPERF_ANALYSIS_DYNAMIC_SHARED);
     value->known = is_open ? 0 : ALL_LANES;
 }
 
@@ -232,7 +237,7 @@ static void start_warp(struct machine_state *machine, struct warp *warp, const u
     warp->number = number;
     warp->threads = (uint32_t)low_bits(min_u32(machine->threads - number * LANES, LANES));
     warp->may_have_left = warp->path_count = 0;
-    memset(warp->guesses, 0, machine->loop_count * sizeof *warp->guesses);
+    memset(warp->loops, 0, machine->loop_count * sizeof *warp->loops);
     for (uint32_t slot = 1; slot < machine->register_slots; slot++)
         forget_lanes(&warp->values[slot], ALL_LANES);
     for (uint32_t special = 0; special < REGISTER_UNKNOWN; special++) {
@@ -240,14 +245,14 @@ static void start_warp(struct machine_state *machine, struct warp *warp, const u
         if (slot)
             fill_special(machine, warp, index, special, &warp->values[slot]);
     }
-    machine->clock += 8 + machine->register_slots / 16;
+    machine->clock += 8 + (machine->register_slots + machine->loop_count) / 16;
     park(machine, warp, 0, warp->threads);
 }
 
 void gpuperf_priv_run_block(struct machine_state *machine, const uint32_t index[3], uint64_t *tallies)
 {
     machine->tallies = memset(tallies, 0, machine->tally_count * sizeof *tallies);
-    machine->deadline = add_saturating(machine->clock, machine->query.budget);
+    machine->deadline = add_saturating(machine->clock, machine->query.instruction_budget);
     machine->footprint.block++;
     machine->clock += machine->tally_count / 16;
     forget_contents(machine, &machine->shared);

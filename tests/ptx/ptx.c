@@ -25,7 +25,7 @@ gpuperf_status try_trial(struct trial trial, gpuperf_analysis **analysis)
         trial.device ? gpu(trial.device) : usual, text, (size_t)length, "k.ptx",
         SIZED(gpuperf_analysis_query, .flags = trial.flags, .grid = {trial.grid[0], trial.grid[1], trial.grid[2]},
               .block = {trial.threads ? trial.threads : 32}, .argument_count = 3, .argument_stride = sizeof *arguments,
-              .arguments = arguments, .resources = trial.resources, .budget = trial.budget,
+              .arguments = arguments, .resources = trial.resources, .instruction_budget = trial.instruction_budget,
               .launch_mode = GPUPERF_LAUNCH_MODE_GRAPH, .dynamic_shared_bytes = trial.dynamic_shared_bytes),
         analysis, ERR);
 }

@@ -14,7 +14,7 @@ struct trial {
     const void *a; /* what lies there */
     size_t a_bytes;
     uint32_t flags;
-    uint64_t dynamic_shared_bytes, budget;
+    uint64_t dynamic_shared_bytes, instruction_budget;
     const gpuperf_kernel *resources;
 };
 

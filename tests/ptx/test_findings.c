@@ -11,7 +11,7 @@ TEST(a_column_of_a_tile_conflicts_and_padding_removes_it)
     COUNTS(column, "shared_load_wavefronts", 3200000);
     COUNTS(column, "shared_conflicts", 3100000);
     SAYS(column, BANK_CONFLICT, "32-way bank conflict");
-    SAYS(column, BANK_CONFLICT, "a row pitch of 33 elements of 4 B (now 32) takes 1 wavefront instead of 32");
+    SAYS(column, BANK_CONFLICT, "a row pitch of 33 elements of 4 B (now 32) removes it");
     gpuperf_finding finding = finding_of(column, GPUPERF_ADVICE_BANK_CONFLICT);
     ck_assert(finding.line == 11 && finding.cost == 3200000 && finding.ideal == 100000);
     ck_assert_int_eq(finding.kind, GPUPERF_FINDING_COST);

@@ -78,7 +78,7 @@ void tour_make_analysis(struct tour *tour, struct handles *handles)
          IN(gpuperf_analysis_query, .flags = N(0) & ~1U, .grid = {N(3), N(1)}, .block = {N(64), N(0), N(0)},
             .cluster = {N(0)}, .launch_mode = N(0), .cache = N(0), .argument_count = 7,
             .argument_stride = IN_STRIDE(gpuperf_argument), .arguments = IN_LIST(arguments),
-            .resources = handles->kernel, .dynamic_shared_bytes = N(0), .budget = 20000));
+            .resources = handles->kernel, .dynamic_shared_bytes = N(0), .instruction_budget = 20000));
     gpuperf_analysis *analysis;
     gpuperf_kernel *kernel;
     ASK(ptx_kernels, EMPTY, sizeof EMPTY - 1, NULL, OUT_TEXT(16));

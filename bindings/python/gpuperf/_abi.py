@@ -82,14 +82,17 @@ class AdviceCode(IntEnum):
     DIVERGENCE = 424
     DOUBLE_PRECISION = 425
     LOW_OCCUPANCY = 426
-    DATA_ADDRESS = 450
     DATA_BRANCH = 451
     DATA_LOOP = 452
     DATA_SIZE = 453
     UNKNOWN_INSTRUCTION = 454
     CALL_NOT_FOLLOWED = 455
+    DIVISION_BY_ZERO = 456
     SPREAD_LANES = 480
     SUPPLY_DATA = 481
+    PADDING_CURES = 482
+    SWIZZLE_CURES = 483
+    PAD_RUNS = 484
     MORE_GPUS = 501
     NARROWER_WEIGHTS = 502
     NARROWER_CACHE = 503
@@ -127,7 +130,7 @@ class ArgumentKind(IntEnum):
     VARIABLE = 5
 
 
-class Analyze(IntFlag):
+class AnalysisFlag(IntFlag):
     FULL = 1
     DYNAMIC_SHARED = 2
 
@@ -739,7 +742,7 @@ class AnalysisQuery(c.Structure):
     arguments: Any
     resources: Any
     dynamic_shared_bytes: int
-    budget: int
+    instruction_budget: int
     _fields_ = (
         ("size", c.c_uint32),
         ("flags", c.c_uint32),
@@ -755,7 +758,7 @@ class AnalysisQuery(c.Structure):
         ("arguments", c.c_void_p),
         ("resources", c.c_void_p),
         ("dynamic_shared_bytes", c.c_uint64),
-        ("budget", c.c_uint64),
+        ("instruction_budget", c.c_uint64),
     )
 
 

@@ -282,7 +282,7 @@ def analyze(
     budget = None if instruction_budget is None else integer(instruction_budget, "instruction_budget", range(1, 2**64))
     query = struct(
         _abi.AnalysisQuery,
-        flags=flag_bits(_abi.Analyze, full=full, dynamic_shared=dynamic_shared is not None),
+        flags=flag_bits(_abi.AnalysisFlag, full=full, dynamic_shared=dynamic_shared is not None),
         kernel=symbol,
         grid=_shape(() if grid is None else grid, "grid"),
         block=_shape(block, "block"),
@@ -294,7 +294,7 @@ def analyze(
         arguments=ctypes.addressof(arguments.array),
         resources=used and used._handle._as_parameter_.value,
         dynamic_shared_bytes=dynamic_shared,
-        budget=budget,
+        instruction_budget=budget,
     )
     handle = Handle("analysis", "analysis_parse", opened._handle, text.data, len(text.data), text.source, query)
     return _analysis(handle, opened, query)
