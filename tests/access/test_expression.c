@@ -5,6 +5,9 @@
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 #pragma GCC diagnostic ignored "-Wsign-compare"
 #pragma GCC diagnostic ignored "-Wconversion"
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wtautological-compare"
+#endif
 
 #define AS_IN_C(...)                                                                                                   \
     for (gpuperf_lanes got = lanes_of(EXPRESSION(.index = #__VA_ARGS__, .element_bytes = 1, .block = {8, 3, 2}));      \
