@@ -127,6 +127,14 @@ def test_a_gather_is_a_range_until_its_indices_are_given(run):
         assert load_sectors(np.arange(4096, dtype=np.int32) * stride)[0] == [sectors, sectors]
 
 
+def test_a_local_array_costs_nothing_where_ptxas_keeps_it_in_registers(run):
+    """Eight warps each store 16 floats a lane."""
+    for stack_bytes, sectors in ((None, 8 * 16 * 4), (64, 8 * 16 * 4), (0, 0)):
+        resources = gp.Kernel(registers=12, stack_bytes=stack_bytes)
+        analysis = run("memory.cu", "local_table", 1, 256, None, None, 3, resources=resources)
+        assert counts(analysis, "local_store_sectors") == (sectors,)
+
+
 def test_one_generic_load_is_charged_to_each_space_that_it_reaches(run):
     analysis = run("memory.cu", "generic_call", 1, 256, None, None)
     assert counts(analysis, "global_load_sectors shared_load_wavefronts") == (8 * 4, 8 * 2)

@@ -51,7 +51,8 @@ class Kernel:
     @functools.cached_property
     def _handle(self) -> Handle:
         fields = {name: getattr(self, name) for name in _SAME_NAMES}
-        flags = _FLAGS.HAS_BARRIERS * (self.barriers is not None) | _FLAGS.CU_MODE * bool(self.cu_mode)
+        known = {flag for name, flag in _FLAGGED.items() if getattr(self, name) is not None}
+        flags = sum(known) | _FLAGS.CU_MODE * bool(self.cu_mode)
         info = struct(
             _abi.KernelInfo,
             **fields,
