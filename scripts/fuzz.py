@@ -20,6 +20,7 @@ SEEDS = {
     "device": ["tests/data/*.yaml", "devices/*/h100-sxm.yaml", "devices/*/gfx950.yaml", "devices/templates/*.yaml"],
     "log": ["tests/data/*.log", "tests/data/*.txt", "tests/data/*.s"],
     "model": ["tests/data/*/config.json"],
+    "ptx": ["tests/data/*.ptx"],
 }
 WORDS = {
     "cubin": ["lib/kernel/cubin.c"],
@@ -28,6 +29,7 @@ WORDS = {
     "layout": ["lib/access/cute*.c"],
     "log": ["lib/kernel/nvidia_log.c", "lib/kernel/amd_text.c"],
     "model": ["lib/serving/config*.c", "lib/serving/families.c", "lib/base/json.c"],
+    "ptx": ["lib/ptx/form.[ch]", "lib/ptx/module.c", "lib/ptx/declare.c", "lib/ptx/symbols.c", "lib/ptx/body.c"],
 }
 EDGES = ["0", "-1", *(str(2**bits + step) for bits in (8, 16, 20, 31, 32, 40, 63, 64) for step in (-1, 0))]
 

@@ -49,7 +49,8 @@ static struct measures run(struct sampler *sampler, const uint32_t index[3])
         own.of[BY_THREADS] += (double)runs[RUN_LANES + WORST] * (block->end - block->first);
         own.of[BY_WARPS] += (double)runs[RUN_WARPS + WORST] * (block->end - block->first);
     }
-    for (const struct site *site = machine->sites.items; site < machine->sites.items + machine->sites.count; site++) {
+    for (size_t i = 0; i < machine->sites.count; i++) {
+        const struct site *site = &machine->sites.items[i];
         own.of[BY_BYTES] += (double)sampler->tallies[site->tally + SITE_BYTES + WORST];
         own.of[BY_TRAFFIC + site->traffic] += (double)sampler->tallies[site->tally + SITE_COST + WORST];
     }

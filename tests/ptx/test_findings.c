@@ -18,3 +18,79 @@ TEST(a_column_of_a_tile_conflicts_and_padding_removes_it)
     ck_assert_str_eq(finding.instruction, "ld.shared.u32");
     ck_assert_str_eq(finding.counter, "shared_load_wavefronts");
 }
+
+TEST(a_flat_array_is_padded_after_each_run_across_the_banks)
+{
+    const gpuperf_analysis *pairs = RUN(TILE "mad.lo.u32 %r4, %r0, 8, %r3; st.shared.u32 [%r4], %r0;");
+    SAYS(pairs, BANK_CONFLICT, "leaving 1 element of 4 B unused after every 32 takes 1 wavefront instead of 2");
+    /* No one padding suits the strides 2, 4, 8 and so on. */
+    SAYS(RUN(TILE "mov.u32 %r5, 8; A: mad.lo.u32 %r4, %r0, %r5, %r3; st.shared.u32 [%r4], %r0; bar.sync 0;"
+                  "shl.b32 %r5, %r5, 1; setp.le.u32 %p0, %r5, 64; @%p0 bra A;"),
+         BANK_CONFLICT, "let neighbouring lanes touch neighbouring elements");
+}
+
+TEST(faults_come_first_and_then_what_loses_most)
+{
+    const gpuperf_analysis *all =
+        RUN(TILE "mad.lo.u32 %r4, %r0, 8, %r3; st.shared.u32 [%r4], %r0; bar.sync 0;\n"
+                 "mad.lo.u32 %r5, %r1, 32, %r0; mad.wide.u32 %rd3, %r5, 128, %rd0; st.global.u32 [%rd3], 0;\n"
+                 "st.shared.u32 [tile+4096], %r0;\n"
+                 "novel.b32 %r6, %r0;",
+            .grid = {100000});
+    gpuperf_finding findings[4];
+    size_t count;
+    OK(gpuperf_analysis_findings(all, findings, sizeof *findings, 4, &count, ERR));
+    ck_assert(count == 4 && findings[0].line == 12 && findings[1].line == 11 && findings[2].line == 10 &&
+              findings[3].line == 13);
+    ck_assert(findings[1].seconds_lost > 1e-5 && findings[1].seconds_lost > findings[2].seconds_lost);
+    SAYS(all, OUTSIDE_SHARED, "byte 4,096 of shared memory, and a block has 4,096 B");
+    SAYS(all, UNCOALESCED, "lanes lie 128 B apart");
+}
+
+TEST(what_would_fail_on_the_device_is_a_fault)
+{
+    SAYS(RUN(TILE "st.shared.u32 [%r3+-4], 0;"), OUTSIDE_SHARED, "byte -4 of");
+    SAYS(RUN("st.global.u64 [%rd0+4], 0;"), MISALIGNED_ADDRESS, "of 8 B starts 4 B past");
+    SAYS(RUN("trap;"), TRAP, "trap");
+    const gpuperf_analysis *large = RUN("st.global.u32 [%rd2], 0;", .threads = 2048);
+    COUNTS(large, "global_store_requests", 64);
+    SAYS(large, TOO_MANY_THREADS, "2,048 threads");
+    FAILS(gpuperf_analysis_estimate(large, &(gpuperf_estimate)GPUPERF_ESTIMATE_INIT, ERR), UNSUPPORTED,
+          "cannot launch");
+}
+
+TEST(dynamic_shared_memory_is_what_is_touched_unless_it_is_stated)
+{
+#define DYNAMIC                                                                                                        \
+    "mov.u32 %r3, dynamic; mad.lo.u32 %r4, %r0, 4, %r3; st.shared.u32 [%r4+1000], 0;",                                 \
+        .before = ".extern .shared .align 16 .b8 dynamic[];"
+    gpuperf_launch launch = GPUPERF_LAUNCH_INIT;
+    gpuperf_kernel *kernel;
+    OK(gpuperf_analysis_kernel(RUN(DYNAMIC), &launch, &kernel, ERR));
+    gpuperf_kernel_free(kernel);
+    ck_assert_uint_eq(launch.dynamic_shared_bytes, 1128);
+    LACKS(RUN(DYNAMIC, .dynamic_shared_bytes = 1128), OUTSIDE_SHARED);
+    SAYS(RUN(DYNAMIC, .dynamic_shared_bytes = 1124), OUTSIDE_SHARED, "byte 1,124");
+    SAYS(RUN(DYNAMIC, .flags = GPUPERF_ANALYSIS_DYNAMIC_SHARED), OUTSIDE_SHARED, "a block has 0 B");
+}
+
+#define COPY "mad.lo.u32 %r3, %r1, 128, %r0; mad.wide.u32 %rd3, %r3, 4, %rd0; ld.global.f32 %f0, [%rd3];"
+
+TEST(occupancy_is_a_finding_only_where_it_costs_time)
+{
+#define STREAM COPY "st.global.f32 [%rd3], %f0;", .grid = {1000000}, .threads = 128
+    LACKS(RUN(STREAM, .resources = KERNEL(.registers = 32)), LOW_OCCUPANCY);
+    const gpuperf_analysis *heavy = RUN(STREAM, .resources = KERNEL(.registers = 200));
+    SAYS(heavy, LOW_OCCUPANCY, "12.5% occupancy");
+    SAYS(heavy, LOW_OCCUPANCY, "168 registers a thread (now 200) would fit 3 blocks");
+}
+
+TEST(a_stray_double_is_found_where_doubles_are_slow)
+{
+#define WIDENED                                                                                                        \
+    COPY "cvt.f64.f32 %fd0, %f0; mov.u32 %r4, 0; A: fma.rn.f64 %fd0, %fd0, %fd0, 0.1; add.u32 %r4, %r4, 1;"            \
+         "setp.lt.u32 %p0, %r4, 16; @%p0 bra A; cvt.rn.f32.f64 %f0, %fd0; st.global.f32 [%rd3], %f0;",                 \
+        .grid = {1000000}, .threads = 128
+    SAYS(RUN(WIDENED, .device = "rtx-4090"), DOUBLE_PRECISION, "64 times as slow");
+    LACKS(RUN(WIDENED), DOUBLE_PRECISION);
+}

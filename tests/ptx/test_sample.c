@@ -1,0 +1,70 @@
+/* A sample of the grid against arithmetic, and against a run of all of it. */
+#include "ptx/ptx.h"
+
+#define THREAD "mov.u32 %r3, %ntid.x; mad.lo.u32 %r4, %r1, %r3, %r0; mov.u32 %r5, %ctaid.y;"
+#define STORE_AT(index) "mad.wide.u32 %rd3, " index ", 4, %rd0; st.global.u32 [%rd3], 0;"
+
+TEST(the_blocks_that_are_run_do_not_grow_with_the_grid)
+{
+    const gpuperf_analysis *largest = RUN("st.global.u32 [%rd2], 0;", .grid = {INT32_MAX, 65535, 3});
+    NEAR(counter_of(largest, "global_store_sectors").best, 4.0 * INT32_MAX * 65535 * 3, 1e-12);
+    ck_assert(info_of(largest).blocks_run <= 4096 && info_of(largest).sampling_error == 0);
+}
+
+TEST(edges_and_idle_blocks_are_counted_exactly)
+{
+    for (int64_t count = 1000; count < 2000000000; count = count * 37 + 11) {
+        const gpuperf_analysis *guarded = RUN(THREAD "setp.ge.u32 %p0, %r4, %r2; @%p0 ret;" STORE_AT("%r4"), .n = count,
+                                              .grid = {8000000}, .threads = 256);
+        int64_t requests = (count + 31) / 32, sectors = (count + 7) / 8;
+        COUNTS(guarded, "global_store_requests", requests);
+        COUNTS(guarded, "global_store_sectors", sectors);
+    }
+    /* The first and last of 10,000 rows do nothing, and nor does the first of 5,000 columns. */
+    COUNTS(RUN(THREAD
+               "sub.u32 %r6, %r5, 1; setp.ge.u32 %p0, %r6, 9998; setp.eq.or.u32 %p1, %r1, 0, %p0; @%p1 ret;" STORE_AT(
+                   "%r4"),
+               .grid = {5000, 10000}),
+           "global_store_requests", 4999 * 9998);
+}
+
+static void expect_close(struct trial trial, double wanted)
+{
+    const gpuperf_analysis *analysis = run_trial(trial);
+    gpuperf_analysis_info info = info_of(analysis);
+    double error = fabs(counter_of(analysis, "global_store_sectors").best / wanted - 1);
+    EXPECT(error < 0.005 && error <= 4 * info.sampling_error + 0.001 && info.blocks_run < info.blocks / 2,
+           "off by %g, and says %g of %g blocks: %s", error, info.sampling_error, (double)info.blocks_run, trial.body);
+}
+#define CLOSE_TO(wanted, ...) expect_close((struct trial){.body = THREAD __VA_ARGS__}, wanted)
+
+TEST(blocks_that_differ_are_sampled_to_within_half_a_percent)
+{
+    /* Rows that start at every alignment, of which one in eight is that of a sector. */
+    CLOSE_TO(3000 * 8000 * 4.875, "mad.lo.u32 %r6, %r5, %r2, %r4;" STORE_AT("%r6"), .grid = {3000, 8000}, .n = 96003);
+    /* A triangle. */
+    CLOSE_TO(4 * 7000 * 7001 / 2.0, "setp.gt.u32 %p0, %r1, %r5; @%p0 ret;" STORE_AT("%r4"), .grid = {7000, 7000});
+    /* A slope, from 1 trip to 128. */
+    CLOSE_TO(4 * 8192 * 128 * 129 / 2.0,
+             "shr.u32 %r6, %r1, 13; A:" STORE_AT("%r4") "sub.s32 %r6, %r6, 1; setp.ge.s32 %p0, %r6, 0; @%p0 bra A;",
+             .grid = {1 << 20});
+    /* A flat grid over rows of 37 tiles, of which the last is a quarter full. */
+    CLOSE_TO(145e6, "rem.u32 %r6, %r4, 1184; setp.ge.u32 %p0, %r6, %r2; @%p0 ret;" STORE_AT("%r4"), .grid = {37000000},
+             .n = 1160);
+    /* A stride from 0 to 7 by a hash. */
+    double sectors = 0;
+    for (uint32_t block = 0; block < 4000000; block++)
+        sectors += 31 * (block * block * 2654435761U >> 29) / 8 + 1;
+    CLOSE_TO(sectors,
+             "mul.lo.u32 %r6, %r1, %r1; mul.lo.u32 %r7, %r6, 2654435761; shr.u32 %r8, %r7, 29; mul.lo.u32 %r9, %r8, "
+             "%r0;" STORE_AT("%r9"),
+             .grid = {4000000});
+}
+
+TEST(a_full_run_finds_the_one_block_that_differs)
+{
+    const gpuperf_analysis *full = RUN("setp.ne.u32 %p0, %r1, 54321; @%p0 ret; st.global.u32 [%rd2], 0;",
+                                       .grid = {100000}, .flags = GPUPERF_ANALYSIS_FULL);
+    COUNTS(full, "global_store_requests", 1);
+    ck_assert_uint_eq(info_of(full).blocks_run, 100000);
+}

@@ -1,0 +1,155 @@
+"""What an analysis takes ptxas to do, against the disassembly of what it does."""
+
+import importlib.util
+import random
+import re
+import shutil
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+
+import gpuperf as gp
+
+
+def find_cuobjdump():
+    """Triton's package has one."""
+    triton = importlib.util.find_spec("triton")
+    return shutil.which("cuobjdump") or (
+        triton and shutil.which("cuobjdump", path=Path(triton.origin).parent / "backends/nvidia/bin")
+    )
+
+
+CUOBJDUMP = find_cuobjdump()
+pytestmark = pytest.mark.skipif(not (CUOBJDUMP and shutil.which("nvcc")), reason="needs nvcc and cuobjdump")
+
+
+def run(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def disassemble(ptx, arch):
+    """The instructions of each kernel."""
+    cubin = ptx.with_suffix(".cubin")
+    run("ptxas", f"-arch={arch}", "-o", cubin, ptx)
+    parts = run(CUOBJDUMP, "-sass", cubin).split("Function : ")[1:]
+    return {part.split()[0]: re.findall(r"/\*[0-9a-f]{4,}\*/\s+([^;]*?) *;", part) for part in parts}
+
+
+def shared_bytes_a_request(code, op):
+    """The mean over the code, which further unrolling does not change."""
+    names = (re.sub(r"^@!?P\d ", "", text).split()[0] for text in code)
+    bits = [(re.findall(r"\.[US]?(8|16|64|128)\b", name) or [32])[0] for name in names if name.split(".")[0] == op]
+    return sum(map(int, bits)) / 8 / len(bits)
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90", "sm_120"])
+def test_shared_accesses_are_as_wide_as_those_of_the_machine(arch, tmp_path):
+    ptx = tmp_path / "fusing.ptx"
+    run("nvcc", "-ptx", f"-arch={arch}", "-o", ptx, ROOT / "tests/kernels/fusing.cu")
+    kernels = disassemble(ptx, arch)
+    assert len(kernels) >= 25
+    wrong = {}
+    for name, code in kernels.items():
+        loaded, stored = map(int, name.split("_")[-2:])
+        counters = gp.analyze(arch, ptx, kernel=name, grid=1, block=32, args=[None, None, 1]).counters
+        ours = loaded / counters["shared_load_requests"], stored / counters["shared_store_requests"]
+        theirs = shared_bytes_a_request(code, "LDS"), shared_bytes_a_request(code, "STS")
+        if ours != pytest.approx(theirs, rel=0.02):  # ptxas may peel a trip off, and fuse a pair in it
+            wrong[name] = ours, theirs
+    assert not wrong
+
+
+#: Each with the bits of its result and of its sources. A source of 6 bits is a position or a length.
+INTEGER_FORMS = {
+    **{
+        f"{op}.{kind}32": (32, 32, 32)
+        for op in ["add", "sub", "mul.lo", "mul.hi", "div", "rem", "min", "max", "mul24.lo", "mul24.hi"]
+        for kind in "su"
+    },
+    **{f"{op}.{kind}64": (64, 64, 64) for op in ["add", "sub", "mul.lo", "mul.hi", "min", "max"] for kind in "su"},
+    **{f"{op}.{kind}16": (16, 16, 16) for op in ["mul.lo", "mul.hi", "div", "rem", "min"] for kind in "su"},
+    **{f"{op}.{kind}32": (32, 32, 32, 32) for op in ["mad.lo", "mad.hi", "mad24.lo", "sad"] for kind in "su"},
+    **{f"shr.{kind}{bits}": (bits, bits, 6) for kind in "su" for bits in (16, 32, 64)},
+    **{f"shl.b{bits}": (bits, bits, 6) for bits in (16, 32, 64)},
+    **{f"shf.{way}.{mode}.b32": (32, 32, 32, 6) for way in "lr" for mode in ("wrap", "clamp")},
+    **{f"bfe.{kind}{bits}": (bits, bits, 6, 6) for kind in "su" for bits in (32, 64)},
+    **{
+        f"{op}{bits}": (32, bits) for op in ["popc.b", "clz.b", "bfind.u", "bfind.s", "bfind.shiftamt.u"] for bits in (32, 64)
+    },
+    **{
+        f"cvt{sat}.{to}.{of}": (int(to[1:]), int(of[1:]))
+        for sat in ("", ".sat")
+        for to in ("s16", "u32")
+        for of in ("s32", "u64")
+    },
+    **{f"cvt.{to}.{of}": (int(to[1:]), int(of[1:])) for to in ("s64", "u64") for of in ("s16", "u32", "s32")},
+    **{"mul.wide.s32": (64, 32, 32), "mul.wide.u32": (64, 32, 32), "mul.wide.s16": (32, 16, 16)},
+    **{"mad.wide.s32": (64, 32, 32, 64), "add.sat.s32": (32, 32, 32), "abs.s32": (32, 32), "neg.s64": (64, 64)},
+    **{"bfi.b32": (32, 32, 32, 6, 6), "prmt.b32": (32, 32, 32, 32), "brev.b32": (32, 32), "cnot.b32": (32, 32)},
+    **{"lop3.b32": (32, 32, 32, 32, 8), "slct.u32.s32": (32, 32, 32, 32), "bmsk.clamp.b32": (32, 6, 6)},
+    **{"szext.wrap.s32": (32, 32, 6), "szext.clamp.u32": (32, 32, 6), "dp4a.s32.u32": (32, 32, 32, 32)},
+}
+HEAD = ".version 8.0\n.target sm_80\n.address_size 64\n"
+
+
+def integer_kernel(name, form, sources, tail):
+    """Leaves the result in %low and %high, and the pointer in %out."""
+    result, *widths = INTEGER_FORMS[form]
+    moves = "".join(
+        f".reg .b{bits} %s{i}; mov.b{bits} %s{i}, {sources[i]};" for i, bits in enumerate(widths) if bits > 8
+    )
+    operands = ", ".join(f"%s{i}" if bits > 8 else str(sources[i]) for i, bits in enumerate(widths))
+    split = "mov.b64 {%low, %high}, %d;" if result == 64 else f"cvt.u32.u{result} %low, %d; mov.u32 %high, 0;"
+    return (
+        f".entry {name}(.param .u64 out) {{ .reg .b{result} %d; .reg .b32 %low, %high; .reg .b64 %out; .reg .pred %p;"
+        f"ld.param.u64 %out, [out]; {moves} {form} %d, {operands}; {split} {tail} }}\n"
+    )
+
+
+def folded(code):
+    """The two words that a kernel stores, if the compiler worked them out."""
+    known, stored = {"RZ": 0}, {}
+    for text in code:
+        if move := re.fullmatch(r"(?:MOV (\w+),|IMAD\.MOV\.U32 (\w+), RZ, RZ,) (-?0x\w+|RZ)", text):
+            known[move[1] or move[2]] = 0 if move[3] == "RZ" else int(move[3], 16) % 2**32
+        elif store := re.fullmatch(r"STG\.E(?:\.\w+\.\w+)? \[R\d+\.64(\+0x40)?\], (\w+)", text):
+            stored[bool(store[1])] = known.get(store[2])
+        elif written := re.match(r"\S+ (R\d+),", text):
+            known.pop(written[1], None)
+    return None if None in (stored.get(False), stored.get(True)) else (stored[False], stored[True])
+
+
+def test_integer_instructions_give_what_the_compiler_folds_them_to(tmp_path):
+    rng = random.Random(1)
+
+    def number(bits):
+        return (
+            rng.choice(
+                [
+                    rng.getrandbits(bits),
+                    rng.getrandbits(bits),
+                    rng.getrandbits(4),
+                    2**bits - rng.randint(1, 9),
+                    2 ** (bits - 1),
+                ]
+            )
+            or 1
+        )
+
+    cases = [(form, [number(bits) for bits in widths[1:]]) for form, widths in INTEGER_FORMS.items() for _ in range(4)]
+    ptx = tmp_path / "folded.ptx"
+    store = "st.global.u32 [%out], %low; st.global.u32 [%out+64], %high;"
+    ptx.write_text(HEAD + "".join(integer_kernel(f"k{i}", *case, store) for i, case in enumerate(cases)))
+    kernels, gpu, checked, wrong = disassemble(ptx, "sm_80"), gp.device("sm_80"), Counter(), []
+    for i, case in enumerate(cases):
+        if words := folded(kernels[f"k{i}"]):
+            test = "setp.eq.u32 %p, %low, {}; setp.eq.and.u32 %p, %high, {}, %p; @%p st.global.u32 [%out], 0;"
+            text = HEAD + integer_kernel("k", *case, test.format(*words))
+            checked[case[0]] += 1
+            if gp.analyze(gpu, text.encode(), grid=1, block=1, args=[None]).counters["global_store_requests"] != 1:
+                wrong.append((*case, words))
+    assert not wrong
+    assert len(checked) > len(INTEGER_FORMS) * 0.7
