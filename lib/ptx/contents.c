@@ -1,4 +1,8 @@
-/* What memory holds, as far as addresses and branches depend on it. */
+/* What memory holds, as far as addresses and branches depend on it.
+ *
+ * Warps run one after another up to each barrier of the whole block. Where some wait for others by finer means, that
+ * order may be wrong. So a warp that has waited so reads nothing known from shared memory until the next such barrier,
+ * and a byte that is given two values between two of them is unknown. */
 #include "ptx/machine.h"
 
 #include <stdlib.h>
@@ -65,7 +69,10 @@ static bool read_cell(struct machine_state *machine, struct cell cell, const str
         data = region->data + offset;
     } else {
         const struct contents *contents = contents_at(machine, cell, warp, lane, bytes, &offset);
-        if (!contents || memchr(contents->known + offset, 0, bytes))
+        uint8_t known = contents && !(cell.space == SPACE_SHARED && warp->has_waited);
+        for (uint32_t i = 0; known && i < bytes; i++)
+            known &= contents->known[offset + i];
+        if (!known)
             return false;
         data = contents->bytes + offset;
     }
@@ -74,7 +81,8 @@ static bool read_cell(struct machine_state *machine, struct cell cell, const str
     return true;
 }
 
-/* What the kernel writes to global memory is unknown afterwards, since other blocks may write there too. */
+/* What the kernel writes to global memory is unknown to the rest of its block. Each block starts from what was
+ * supplied. */
 static void overwrite(struct machine_state *machine, uint64_t address, uint32_t bytes)
 {
     uint64_t offset;
@@ -82,8 +90,11 @@ static void overwrite(struct machine_state *machine, uint64_t address, uint32_t 
     if (region && !region->overwritten && !(region->overwritten = calloc((size_t)(region->bytes / 32 + 2), 1)))
         machine->lacks_memory = true;
     for (uint64_t word = region ? offset / 4 : 0; region && region->overwritten && word <= (offset + bytes - 1) / 4;
-         word++)
-        region->overwritten[word / 8] |= (uint8_t)(1U << word % 8);
+         word++) {
+        uint8_t *marks = &region->overwritten[word / 8];
+        machine->lacks_memory |= !*marks && !ARRAY_PUSH(machine->marked, marks);
+        *marks |= (uint8_t)(1U << word % 8);
+    }
 }
 
 static void write_cell(struct machine_state *machine, struct cell cell, const struct warp *warp, uint32_t lane,
@@ -95,10 +106,13 @@ static void write_cell(struct machine_state *machine, struct cell cell, const st
                                     : NULL;
     if (cell.space == SPACE_GLOBAL)
         overwrite(machine, cell.address, bytes);
+    uint8_t round = cell.space == SPACE_SHARED ? machine->round : 0;
     for (uint32_t i = 0; contents && i < bytes; i++) {
-        contents->bytes[offset + i] = value ? (uint8_t)(*value >> 8 * i) : 0;
-        contents->known[offset + i] = value != NULL;
-        contents->has_known |= value != NULL;
+        uint8_t byte = value ? (uint8_t)(*value >> 8 * i) : 0, *known = &contents->known[offset + i];
+        bool is_contested = round && *known >> 1 == round && (!(*known & 1) || contents->bytes[offset + i] != byte);
+        contents->bytes[offset + i] = byte;
+        *known = (uint8_t)(2 * round + (value && !is_contested));
+        contents->has_known |= *known != 0;
     }
 }
 
@@ -116,6 +130,10 @@ static void load(struct machine_state *machine, const struct instruction *instru
         uint8_t space = cell_at(address, form->space, &places, lowest_bit_index(turn.lanes)).space;
         is_same = space != SPACE_LOCAL && (placed || !(machine->program->generic_spaces >> SPACE_LOCAL & 1));
     }
+    /* Others may change it at any time. */
+    if (has(form, WITH_VOLATILE) && (form->space != SPACE_SHARED || machine->warp_count > 1) &&
+        form->space != SPACE_LOCAL)
+        placed = 0;
     for (uint32_t i = 0; i < instruction->result_count; i++) {
         uint64_t *out = machine->scratch.lanes, value = 0;
         uint32_t known = 0;
@@ -182,6 +200,29 @@ static void store(struct machine_state *machine, const struct instruction *instr
         forget_space(machine, form->space);
 }
 
+/* The size of a tensor copy is not known. It is taken to cover the known bytes that follow each other from its start.
+ */
+static void store_tile(struct machine_state *machine, const struct instruction *instruction, struct turn turn)
+{
+    const struct operand *sources = sources_of(machine->program, instruction);
+    const struct value *address = value_of(turn.warp, sources),
+                       *size = value_of(turn.warp, sources + min_u32(2, instruction->source_count - 1U));
+    enum operation operation = instruction->form->operation;
+    struct contents *shared = &machine->shared;
+    if (turn.lanes & ~address->known || (operation == DO_BULK && turn.lanes & ~size->known)) {
+        forget_contents(machine, shared);
+        return;
+    }
+    FOR_EACH_LANE (turn.lanes, lane) {
+        uint64_t start = min_u64((uint32_t)(address->lanes[lane] + offset_of(sources)), shared->size);
+        uint64_t end = min_u64(start + (operation == DO_BULK ? (uint32_t)size->lanes[lane] : 16), shared->size);
+        while (operation == DO_TENSOR_COPY && end < shared->size && shared->known[end] & 1)
+            end++;
+        memset(shared->known + start, 2 * machine->round, (size_t)(end - start));
+        machine->clock += (end - start) / 512;
+    }
+}
+
 static bool is_watched(const struct machine_state *machine, uint8_t space)
 {
     return space == SPACE_SHARED   ? machine->shared.size > 0
@@ -207,7 +248,12 @@ void gpuperf_priv_move_contents(struct machine_state *machine, const struct inst
             if (sources_of(machine->program, instruction)[i].is_address && !instruction->result_count)
                 forget_space(machine, SPACE_SHARED);
         }
-    } else if (instruction->is_open || (operation != DO_CALL && is_fence_for(form, SPACE_SHARED))) {
+    } else if (form->space == SPACE_SHARED &&
+               (operation == DO_STMATRIX || operation == DO_BULK || operation == DO_TENSOR_COPY)) {
+        if (machine->shared.size)
+            store_tile(machine, instruction, turn);
+    } else if (instruction->is_open ||
+               (operation != DO_CALL && operation != DO_MBARRIER && is_fence_for(form, SPACE_SHARED))) {
         forget_space(machine, instruction->is_open ? SPACE_GENERIC : SPACE_SHARED);
     }
     if (instruction->is_needed)

@@ -134,7 +134,8 @@ void gpuperf_priv_exchange(struct machine_state *machine, const struct instructi
                    has(form, WITH_POPC)  ? block.holding
                    : has(form, WITH_AND) ? block.holding == block.threads
                                          : block.holding > 0,
-                   block.threads && !block.is_unknown);
+                   block.threads && !block.is_unknown &&
+                       (machine->warp_count == 1 || is_whole_block_barrier(instruction)));
         break;
     default:
         poll(machine, instruction, turn);

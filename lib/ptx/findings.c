@@ -104,7 +104,8 @@ static void note_site(struct finder *finder, const struct site *site, const doub
         note(finder, own);
     }
     /* Where it is not known whether a request happens, what it would cost may still be known. */
-    bool is_placed = tallies[SITE_UNPLACED] == 0 || tallies[SITE_COST + WORST] == tallies[SITE_COST + BEST];
+    bool is_placed = tallies[SITE_UNPLACED] == 0 || tallies[SITE_COST + WORST] == tallies[SITE_REQUESTS + WORST] ||
+                     tallies[SITE_COST + WORST] == tallies[SITE_COST + BEST];
     bool is_sure = block_runs[RUN_LANES + BEST] == block_runs[RUN_LANES + WORST];
     if (site->traffic < BULK_LOAD)
         note_cost(finder, site, tallies + (is_placed ? WORST : BEST));

@@ -55,7 +55,9 @@ static bool add_steps_of(struct machine_state *machine, struct instruction *inst
     }
     if (instruction->site_count || (is_memory_operation(operation) && instruction->is_needed))
         return add_step(machine, STEP_ACCESS, instruction, block);
-    if (operation == DO_BARRIER && machine->resident_warps > 1 && !add_step(machine, STEP_BARRIER, instruction, block))
+    if ((operation == DO_BARRIER || has(instruction->form, WITH_WAIT)) && machine->resident_warps > 1 &&
+        !add_step(machine, operation == DO_BARRIER && is_whole_block_barrier(instruction) ? STEP_BARRIER : STEP_WAIT,
+                  instruction, block))
         return false;
     if (operation == DO_UNKNOWN || operation == DO_CALL || operation == DO_TENSOR_ALLOC)
         return add_step(machine, STEP_FORGET, instruction, block);
@@ -144,22 +146,22 @@ static bool lay_out_steps(struct machine_state *machine)
     return true;
 }
 
-/* Warps take turns from barrier to barrier only if they pass on values that matter. Where some wait for others by
- * finer means, the order of their turns would decide, so what they pass on stays unknown. */
+/* Warps take turns from barrier to barrier only if they pass on values that matter. What other blocks of a cluster may
+ * write stays unknown. */
 static void choose_resident_warps(struct machine_state *machine)
 {
     struct program *program = machine->program;
-    bool exchanges = program->tracked_spaces >> SPACE_SHARED & 1, is_ordered = true;
+    bool exchanges = program->tracked_spaces >> SPACE_SHARED & 1, is_alone = true;
     FOR_EACH_INSTRUCTION (program, each) {
         enum operation operation = each->form->operation;
         exchanges |= operation == DO_BARRIER && each->is_needed;
-        is_ordered &= operation != DO_MBARRIER && operation != DO_MAPA &&
-                      (operation != DO_BARRIER || is_whole_block_barrier(each));
+        is_alone &= operation != DO_MAPA;
+        machine->round |= operation == DO_MBARRIER || (operation == DO_BARRIER && !is_whole_block_barrier(each));
     }
     size_t slots = machine->register_slots + machine->constants.count;
-    is_ordered &= slots * machine->warp_count * sizeof(struct value) <= MOST_VALUE_BYTES;
-    machine->resident_warps = exchanges && is_ordered ? machine->warp_count : 1;
-    if (machine->resident_warps < machine->warp_count)
+    bool fits = slots * machine->warp_count * sizeof(struct value) <= MOST_VALUE_BYTES;
+    machine->resident_warps = exchanges && is_alone && fits ? machine->warp_count : 1;
+    if (machine->resident_warps < machine->warp_count || !is_alone)
         program->tracked_spaces &= ~(1U << SPACE_SHARED);
 }
 
@@ -245,6 +247,7 @@ void gpuperf_priv_machine_free(struct machine_state *machine)
 {
     for (size_t i = 0; i < machine->regions.count; i++)
         free(machine->regions.items[i].overwritten);
+    free((void *)machine->marked.items);
     free(machine->steps.items);
     free(machine->sites.items);
     free(machine->regions.items);

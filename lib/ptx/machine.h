@@ -53,6 +53,7 @@ struct warp {
     struct value *values;
     struct loop_state *loops;
     uint32_t number, threads, may_have_left, path_count;
+    bool has_waited;              /* for some other warps, since the last barrier of the whole block */
     struct path paths[MAX_PATHS]; /* the first to run is last */
 };
 
@@ -64,7 +65,17 @@ struct turn {
     uint32_t unclear; /* whose guard is unknown */
 };
 
-enum step_kind { STEP_COMPUTE, STEP_EXCHANGE, STEP_ACCESS, STEP_COUNT, STEP_BARRIER, STEP_FORGET, STEP_END, STEP_JUMP };
+enum step_kind {
+    STEP_COMPUTE,
+    STEP_EXCHANGE,
+    STEP_ACCESS,
+    STEP_COUNT,
+    STEP_BARRIER,
+    STEP_WAIT,
+    STEP_FORGET,
+    STEP_END,
+    STEP_JUMP
+};
 
 struct step {
     const struct instruction *instruction;
@@ -116,7 +127,8 @@ enum {
 enum { READ, WRITTEN };
 
 struct contents {
-    uint8_t *bytes, *known;
+    uint8_t *bytes;
+    uint8_t *known; /* by byte: 1 if it is, plus twice the round in which it was written */
     size_t size;
     bool has_known;
 };
@@ -152,6 +164,7 @@ struct machine_state {
     ARRAY_OF(struct step) steps;
     ARRAY_OF(struct site) sites;
     ARRAY_OF(struct region) regions;
+    ARRAY_OF(uint8_t *) marked;   /* the bytes of their `overwritten` that are not 0 */
     ARRAY_OF(uint64_t) constants; /* their slots follow those of the registers */
     uint32_t register_slots, loop_count;
     uint32_t *loop_numbers, *block_tallies; /* by block */
@@ -159,6 +172,7 @@ struct machine_state {
     uint64_t *tallies; /* of the block that runs */
     struct warp *warps;
     uint32_t resident_warps; /* all of a block where they exchange values; else one */
+    uint8_t round;           /* where some warps wait for others: 1 to 127 in turn, by whole barriers; else 0 */
     struct contents parameters, constant, shared, local;
     size_t local_stride, tracked_local_bytes;
     uint64_t shared_end, shared_reach; /* the first address that is outside, and the first that is not touched */

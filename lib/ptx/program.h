@@ -181,6 +181,13 @@ static inline uint32_t access_bytes(const struct form *form)
     return type_bytes(form->types[0]) * form->vector;
 }
 
+/* The operand of a tcgen05.mma that holds its shape. */
+static inline const struct operand *descriptor_of(const struct program *program, const struct instruction *instruction)
+{
+    return sources_of(program, instruction) +
+           min_u32(3 + has(instruction->form, WITH_SPARSE), instruction->source_count - 1U);
+}
+
 static inline bool is_trap(const struct instruction *instruction)
 {
     const struct form *form = instruction->form;

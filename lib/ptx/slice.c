@@ -125,9 +125,11 @@ static void mark_extent(struct slicer *slicer, const struct instruction *instruc
     const struct operand *sources = sources_of(slicer->program, instruction);
     enum operation operation = instruction->form->operation;
     mark_operands(slicer, &instruction->guard, 1);
-    if (operation == DO_CP_ASYNC || operation == DO_BULK || operation == DO_WMMA_LOAD || operation == DO_TCGEN05_MMA ||
+    if (operation == DO_CP_ASYNC || operation == DO_BULK || operation == DO_WMMA_LOAD ||
         (operation == DO_MBARRIER && has(instruction->form, WITH_EXPECT_TX)))
         mark_operands(slicer, sources, instruction->source_count);
+    else if (operation == DO_TCGEN05_MMA)
+        mark_operands(slicer, descriptor_of(slicer->program, instruction), 1);
     else if (is_memory_operation(operation))
         mark_operands(slicer, sources, 1);
     if (operation == DO_WMMA_STORE && instruction->source_groups > 2)

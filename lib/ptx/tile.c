@@ -91,8 +91,7 @@ static void count_product(struct machine_state *machine, struct site *site, stru
 {
     const struct instruction *instruction = site->instruction;
     const struct form *form = instruction->form;
-    uint32_t place = min_u32(3 + has(form, WITH_SPARSE), instruction->source_count - 1U);
-    const struct value *descriptor = value_of(turn.warp, sources_of(machine->program, instruction) + place);
+    const struct value *descriptor = value_of(turn.warp, descriptor_of(machine->program, instruction));
     uint64_t m = (descriptor->lanes[lane] >> 24 & 31) << 4, n = (descriptor->lanes[lane] >> 17 & 63) << 3;
     uint64_t k = (256U << has(form, WITH_SPARSE)) / form->types[0].bits;
     add_amount(machine->tallies + site->tally, turn.sure >> lane & 1, descriptor->known >> lane & 1, 2 * m * n * k,

@@ -165,7 +165,10 @@ static bool run_path(struct machine_state *machine, struct turn all, uint32_t at
             count_run(machine->tallies + step->instruction->tally, turn.lanes, turn.sure);
         } else if (step->kind == STEP_FORGET) {
             gpuperf_priv_move_contents(machine, step->instruction, turn);
+        } else if (step->kind == STEP_WAIT) {
+            all.warp->has_waited = true;
         } else {
+            all.warp->has_waited = false;
             arrive(machine, step->instruction, turn);
             park(machine, all.warp, at, all.lanes);
             return true;
@@ -236,6 +239,7 @@ static void start_warp(struct machine_state *machine, struct warp *warp, const u
 {
     warp->number = number;
     warp->threads = (uint32_t)low_bits(min_u32(machine->threads - number * LANES, LANES));
+    warp->has_waited = false;
     warp->may_have_left = warp->path_count = 0;
     memset(warp->loops, 0, machine->loop_count * sizeof *warp->loops);
     for (uint32_t slot = 1; slot < machine->register_slots; slot++)
@@ -256,6 +260,8 @@ void gpuperf_priv_run_block(struct machine_state *machine, const uint32_t index[
     machine->footprint.block++;
     machine->clock += machine->tally_count / 16;
     forget_contents(machine, &machine->shared);
+    while (machine->marked.count)
+        *machine->marked.items[--machine->marked.count] = 0;
     for (uint32_t first = 0; first < machine->warp_count; first += machine->resident_warps) {
         forget_contents(machine, &machine->local);
         for (uint32_t i = 0; i < machine->resident_warps; i++)
@@ -266,6 +272,7 @@ void gpuperf_priv_run_block(struct machine_state *machine, const uint32_t index[
                 run_warp(machine, &machine->warps[i]);
                 is_running |= machine->warps[i].path_count > 0;
             }
+            machine->round = machine->round ? (uint8_t)(machine->round % 127 + 1) : 0;
             machine->arrived = machine->arriving;
             machine->arriving = (struct reduction){0};
         }

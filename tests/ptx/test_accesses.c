@@ -21,7 +21,7 @@ TEST(adjacent_loads_are_fused_where_their_alignment_can_be_proved)
     ck_assert(lines[count - 2].line == 10 && lines[count - 2].load_bytes == 16);
     COUNTS(RUN(ROWS(24) FOUR_LOADS KEPT), "shared_load_requests", 2);
     COUNTS(RUN(ROWS(20) FOUR_LOADS KEPT), "shared_load_requests", 4);
-    COUNTS(RUN(ROWS(% r2) FOUR_LOADS KEPT, .n = 16), "shared_load_requests", 4);
+    COUNTS(RUN(ROWS(0) "mad.lo.u32 %r4, %r0, %r2, %r3;" FOUR_LOADS KEPT, .n = 16), "shared_load_requests", 4);
     COUNTS(RUN(ROWS(16) "ld.shared.f32 %f0, [%r4]; bar.sync 0; ld.shared.f32 %f1, [%r4+4];" KEPT),
            "shared_load_requests", 2);
     COUNTS(RUN(ROWS(16) FOUR_LOADS), "shared_load_requests", 0);

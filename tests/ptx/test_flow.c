@@ -42,7 +42,10 @@ TEST(an_address_from_memory_has_a_best_and_a_worst_case_until_it_is_supplied)
     COUNTS(known, "global_store_sectors", 8);
     LACKS(known, DATA_ADDRESS);
     BETWEEN(RUN(GATHER, .a = indexes, .a_bytes = sizeof indexes - 4), "global_store_sectors", 8, 9);
-    /* What the kernel overwrites is no longer what was supplied. */
+    COUNTS(RUN(LOADED "mad.wide.u32 %rd4, %r3, 4, %rd1; st.global.u32 [%rd4], 0;" STORE, .a = indexes,
+               .a_bytes = sizeof indexes, .grid = {3}),
+           "global_store_sectors", 3 * (8 + 4));
+    /* What a block overwrites is no longer what was supplied. */
     BETWEEN(RUN(STORE "bar.sync 0;" LOADED "mad.wide.u32 %rd4, %r3, 4, %rd1; ld.volatile.global.u32 %r4, [%rd4];",
                 .a = indexes, .a_bytes = sizeof indexes),
             "global_load_sectors", 4 + 1, 4 + 32);
@@ -107,4 +110,15 @@ TEST(what_is_not_modelled_is_listed_and_its_results_are_unknown)
     BETWEEN(call, "global_store_sectors", 1, 32);
     SAYS(call, CALL_NOT_FOLLOWED, "not followed");
     SAYS(RUN("div.u32 %r3, %r0, %r2;" USED), DIVISION_BY_ZERO, "check the arguments");
+}
+
+TEST(a_flag_that_another_warp_sets_is_not_waited_for_for_ever)
+{
+    const gpuperf_analysis *polled =
+        RUN(".shared .align 4 .b8 flag[4]; st.shared.u32 [flag], 0; bar.sync 0;"
+            "setp.ge.u32 %p0, %r0, 32; @%p0 st.volatile.shared.u32 [flag], 1;"
+            "A: ld.volatile.shared.u32 %r3, [flag]; setp.eq.u32 %p1, %r3, 0; @%p1 bra A;" STORE,
+            .threads = 64);
+    COUNTS(polled, "global_store_requests", 2);
+    BETWEEN(polled, "shared_load_requests", 2, INFINITY);
 }

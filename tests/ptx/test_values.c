@@ -100,3 +100,16 @@ TEST(values_pass_through_calls_and_memory)
                .before = ".const .align 4 .u32 strides[2] = {4, 16};"),
            "global_store_sectors", 16);
 }
+
+TEST(specialised_warps_learn_their_work_from_shared_memory)
+{
+    /* The second warp stores a stride, and the first uses it after the barrier. */
+#define HANDED(before_the_load)                                                                                        \
+    ".shared .align 4 .b8 s[8]; setp.lt.u32 %p0, %r0, 32; @%p0 bra A;"                                                 \
+    "bar.sync 2, 32; st.shared.u32 [s], 8; barrier.sync 1; ret; A: barrier.sync 1;" before_the_load                    \
+    "ld.shared.u32 %r3, [s]; mad.wide.u32 %rd3, %r0, %r3, %rd0; st.global.u32 [%rd3], 0;",                             \
+        .threads = 64
+    COUNTS(RUN(HANDED("")), "global_store_sectors", 8);
+    /* After a wait for some warps alone, they may have changed it. */
+    BETWEEN(RUN(HANDED("bar.sync 3, 32;")), "global_store_sectors", 1, 32);
+}

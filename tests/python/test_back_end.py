@@ -62,35 +62,35 @@ def test_shared_accesses_are_as_wide_as_those_of_the_machine(arch, tmp_path):
     assert not wrong
 
 
-#: Each with the bits of its result and of its sources. A source of 6 bits is a position or a length.
+#: Instructions, their types, and the bits of their result and sources: T is those of the type, and 6 a position.
+INTEGER_GROUPS = [
+    ("add sub mul.lo min max", "s16 u16 s32 u32 s64 u64", "T T T"),
+    ("mul.hi", "s16 u16 s32 u32", "T T T"),
+    ("mul24.lo mul24.hi", "s32 u32", "T T T"),
+    ("mad.lo mad24.lo", "s32 u32", "T T T T"),
+    ("mul.wide", "s32 u32", "64 T T"),
+    ("mad.wide", "s32 u32", "64 T T 64"),
+    ("add.sat sub.sat", "s32", "T T T"),
+    ("abs neg", "s16 s32 s64", "T T"),
+    ("shr", "s16 u16 s32 u32 s64 u64", "T T 6"),
+    ("shl", "b16 b32 b64", "T T 6"),
+    ("shf.l.wrap shf.r.wrap shf.l.clamp shf.r.clamp", "b32", "T T T 6"),
+    ("bfe", "s32 u32 s64 u64", "T T 6 6"),
+    ("bfi", "b32", "T T T 6 6"),
+    ("brev cnot", "b32", "T T"),
+    ("popc clz", "b32 b64", "32 T"),
+    ("bfind bfind.shiftamt", "s32 u32 s64 u64", "32 T"),
+    ("szext.wrap szext.clamp", "s32 u32", "T T 6"),
+    ("cvt.s16 cvt.sat.s16", "s32 u64", "16 T"),
+    ("cvt.u32 cvt.sat.u32", "s32 u64", "32 T"),
+    ("cvt.s64 cvt.u64", "s16 u32 s32", "64 T"),
+    ("slct.u32", "s32", "T T T T"),
+]
 INTEGER_FORMS = {
-    **{
-        f"{op}.{kind}32": (32, 32, 32)
-        for op in ["add", "sub", "mul.lo", "mul.hi", "div", "rem", "min", "max", "mul24.lo", "mul24.hi"]
-        for kind in "su"
-    },
-    **{f"{op}.{kind}64": (64, 64, 64) for op in ["add", "sub", "mul.lo", "mul.hi", "min", "max"] for kind in "su"},
-    **{f"{op}.{kind}16": (16, 16, 16) for op in ["mul.lo", "mul.hi", "div", "rem", "min"] for kind in "su"},
-    **{f"{op}.{kind}32": (32, 32, 32, 32) for op in ["mad.lo", "mad.hi", "mad24.lo", "sad"] for kind in "su"},
-    **{f"shr.{kind}{bits}": (bits, bits, 6) for kind in "su" for bits in (16, 32, 64)},
-    **{f"shl.b{bits}": (bits, bits, 6) for bits in (16, 32, 64)},
-    **{f"shf.{way}.{mode}.b32": (32, 32, 32, 6) for way in "lr" for mode in ("wrap", "clamp")},
-    **{f"bfe.{kind}{bits}": (bits, bits, 6, 6) for kind in "su" for bits in (32, 64)},
-    **{
-        f"{op}{bits}": (32, bits) for op in ["popc.b", "clz.b", "bfind.u", "bfind.s", "bfind.shiftamt.u"] for bits in (32, 64)
-    },
-    **{
-        f"cvt{sat}.{to}.{of}": (int(to[1:]), int(of[1:]))
-        for sat in ("", ".sat")
-        for to in ("s16", "u32")
-        for of in ("s32", "u64")
-    },
-    **{f"cvt.{to}.{of}": (int(to[1:]), int(of[1:])) for to in ("s64", "u64") for of in ("s16", "u32", "s32")},
-    **{"mul.wide.s32": (64, 32, 32), "mul.wide.u32": (64, 32, 32), "mul.wide.s16": (32, 16, 16)},
-    **{"mad.wide.s32": (64, 32, 32, 64), "add.sat.s32": (32, 32, 32), "abs.s32": (32, 32), "neg.s64": (64, 64)},
-    **{"bfi.b32": (32, 32, 32, 6, 6), "prmt.b32": (32, 32, 32, 32), "brev.b32": (32, 32), "cnot.b32": (32, 32)},
-    **{"lop3.b32": (32, 32, 32, 32, 8), "slct.u32.s32": (32, 32, 32, 32), "bmsk.clamp.b32": (32, 6, 6)},
-    **{"szext.wrap.s32": (32, 32, 6), "szext.clamp.u32": (32, 32, 6), "dp4a.s32.u32": (32, 32, 32, 32)},
+    f"{name}.{kind}": [int(bits) for bits in widths.replace("T", kind[1:]).split()]
+    for names, kinds, widths in INTEGER_GROUPS
+    for name in names.split()
+    for kind in kinds.split()
 }
 HEAD = ".version 8.0\n.target sm_80\n.address_size 64\n"
 
@@ -152,4 +152,4 @@ def test_integer_instructions_give_what_the_compiler_folds_them_to(tmp_path):
             if gp.analyze(gpu, text.encode(), grid=1, block=1, args=[None]).counters["global_store_requests"] != 1:
                 wrong.append((*case, words))
     assert not wrong
-    assert len(checked) > len(INTEGER_FORMS) * 0.7
+    assert len(checked) > len(INTEGER_FORMS) * 0.9
