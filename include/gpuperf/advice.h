@@ -73,15 +73,15 @@ enum gpuperf_advice_code_values {
     GPUPERF_ADVICE_SWIZZLE_CURES = 483, /**< As ::GPUPERF_ADVICE_SWIZZLE, likewise. */
     GPUPERF_ADVICE_PAD_RUNS = 484, /**< Elements to add; after every so many; element bytes; wavefronts then; now. */
     /* Why a model does not fit, and what would make it. Bytes are those of one GPU. */
-    GPUPERF_ADVICE_SHORT_OF_MEMORY =
-        500,                        /**< Bytes that lack; of the weights; of the cache needed; that may be used. */
-    GPUPERF_ADVICE_MORE_GPUS = 501, /**< GPUs; their tensor-parallel size; their pipeline stages. */
+    GPUPERF_ADVICE_SHORT_OF_MEMORY = 500,  /**< Bytes that lack; of weights; of cache needed; usable; to run it. */
+    GPUPERF_ADVICE_MORE_GPUS = 501,        /**< GPUs; their tensor-parallel size; their pipeline stages. */
     GPUPERF_ADVICE_NARROWER_WEIGHTS = 502, /**< Bits a weight; bytes of the weights then. */
     GPUPERF_ADVICE_NARROWER_CACHE = 503,   /**< Sequences of the full context with an FP8 cache; those now. */
     GPUPERF_ADVICE_SHORTER_CONTEXT = 504,  /**< Tokens that fit; those now. */
     GPUPERF_ADVICE_LARGER_FRACTION = 505,  /**< The memory fraction that fits; that now. */
     GPUPERF_ADVICE_REPLICATED_CACHE = 506, /**< GPUs that hold a copy of each cached token. */
     GPUPERF_ADVICE_FEWER_BLOCKS = 507,     /**< Blocks that fit; those asked for. */
+    GPUPERF_ADVICE_MORE_BLOCKS = 508,      /**< Blocks that the full context needs; those asked for. */
     /* What held a replay's requests back. */
     GPUPERF_ADVICE_EMPTY_REQUESTS = 520,    /**< Requests without a prompt or an output. */
     GPUPERF_ADVICE_OVER_CONTEXT = 521,      /**< Requests; the context; tokens of the longest. */

@@ -64,7 +64,7 @@ typedef struct gpuperf_deployment_config {
 /** The memory of one GPU; in a pipeline, of the one with room for the fewest blocks. */
 typedef struct gpuperf_memory_plan {
     uint32_t size;               /**< sizeof this struct. */
-    uint32_t fits;               /**< 1 if a sequence of the full context fits, without which engines do not start. */
+    uint32_t fits;               /**< 1 if a sequence of the full context fits, without which vLLM does not start. */
     gpuperf_caveats caveats;     /**< What the answer rests on. */
     uint32_t blocks;             /**< Of the pool, with block 0, as vLLM logs them. */
     uint32_t sequence_blocks;    /**< The most that a sequence of the full context holds. */
@@ -134,7 +134,8 @@ GPUPERF_API gpuperf_status gpuperf_deployment_advise(const gpuperf_deployment *d
 
 /**
  * The settings with the fewest GPUs that hold `sequences` of the full context: tensor parallel within a node, and then
- * pipeline stages. `tp` and `pp` are 0 in the answer if no number does. Other settings stay as they were given.
+ * pipeline stages. `tp` and `pp` are 0 in the answer if 512 do not. Other settings stay as they were given, but
+ * `kv_blocks` is 0, and an `ep` that was `tp` still is.
  */
 GPUPERF_API gpuperf_status gpuperf_deployment_fewest_gpus(const gpuperf_deployment *deployment, uint32_t sequences,
                                                           gpuperf_deployment_config *config, gpuperf_error *error);

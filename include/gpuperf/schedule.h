@@ -44,7 +44,11 @@ typedef struct gpuperf_batch_choice {
 /** Defaults. */
 #define GPUPERF_BATCH_CHOICE_INIT GPUPERF_INIT(gpuperf_batch_choice)
 
-/** The sequences of a live scheduler, as columns: first those that run, then those that wait, each in order. */
+/**
+ * The sequences of a live scheduler, as columns: first those that run, then those that wait, each in order. They are
+ * those of one `dp` group, and in a pipeline those in flight have no pending token. The other groups and micro-batches
+ * are taken to be as busy.
+ */
 typedef struct gpuperf_queue {
     uint32_t size;                  /**< sizeof this struct. */
     uint32_t running;               /**< Sequences that hold blocks. */
@@ -83,7 +87,7 @@ GPUPERF_API gpuperf_status gpuperf_batch_choose(const gpuperf_deployment *deploy
 
 /**
  * The next step, by vLLM's rules and within a time: decodes first, then prompts in order, the last of them cut short.
- * A sequence is admitted only if its whole prompt fits. If nothing decodes, at least one token is scheduled.
+ * A sequence is admitted only if its whole prompt fits. If nothing decodes, no target leaves the step without a token.
  */
 GPUPERF_API gpuperf_status gpuperf_admission_choose(const gpuperf_deployment *deployment, const gpuperf_queue *queue,
                                                     gpuperf_admission *admission, gpuperf_error *error);

@@ -116,7 +116,8 @@ static const struct wording {
      "supply the contents of the buffer that it comes from, to get one figure"},
 
     {GPUPERF_ADVICE_SHORT_OF_MEMORY, "short_of_memory",
-     "does not fit, by {0G} a GPU: of the {3G} that the engine may use, weights take {1G} and the cache needs {2G}"},
+     "does not fit, by {0G} a GPU: of the {3G} that the engine may use, weights take {1G}, the engine itself "
+     "{4G} and the cache needs {2G}"},
     {GPUPERF_ADVICE_MORE_GPUS, "more_gpus",
      "{0} GPUs would fit it: {1}-way tensor parallel, in {2} pipeline stage{2s}"},
     {GPUPERF_ADVICE_NARROWER_WEIGHTS, "narrower_weights", "weights of {0} bits would fit it, in {1G} a GPU"},
@@ -127,10 +128,11 @@ static const struct wording {
     {GPUPERF_ADVICE_REPLICATED_CACHE, "replicated_cache",
      "{0} GPUs hold a copy of each cached token; data-parallel attention or pipeline stages would hold one"},
     {GPUPERF_ADVICE_FEWER_BLOCKS, "fewer_blocks", "{0} blocks (now {1}) would fit"},
+    {GPUPERF_ADVICE_MORE_BLOCKS, "more_blocks", "does not fit: the full context needs {0} blocks (now {1})"},
 
     {GPUPERF_ADVICE_EMPTY_REQUESTS, "empty_requests", "rejected {0} request{0s} with no prompt or no output"},
     {GPUPERF_ADVICE_OVER_CONTEXT, "over_context",
-     "rejected {0} request{0s} over the context of {1} tokens; a context of {2} would take all"},
+     "rejected {0} request{0s} over the context of {1} token{1s}; the longest has {2}"},
     {GPUPERF_ADVICE_OVER_POOL, "over_pool",
      "rejected {0} request{0s} over the {1} tokens that the whole pool holds; the longest has {2}"},
     {GPUPERF_ADVICE_OVERLOADED, "overloaded",
@@ -141,8 +143,8 @@ static const struct wording {
      "requests wait {0%} of the time for the limit of {1} sequence{1s}; raising it trades time per token for "
      "throughput"},
     {GPUPERF_ADVICE_WAITS_FOR_PREFILL, "waits_for_prefill",
-     "requests wait {0%} of the time behind prompts that fill the budget of {1} tokens; more arithmetic helps (FP8 "
-     "weights, more GPUs), and more memory does not"},
+     "requests wait {0%} of the time behind prompts that fill the budget of {1} token{1s}; more or faster GPUs "
+     "help, and more memory does not"},
     {GPUPERF_ADVICE_RECOMPUTED, "recomputed",
      "{0} preemption{0s} cost {1%} of the tokens computed; fewer sequences or the no-eviction policy would save that"},
 

@@ -9,25 +9,26 @@ static bool holds(const gpuperf_deployment *deployment, gpuperf_deployment_confi
            plan->memory.fits && (sequences <= 1 || plan->memory.max_concurrency >= sequences);
 }
 
-/* Experts and attention stay divided as far as they were: not at all, or over every GPU. */
-static gpuperf_deployment_config on_gpus(gpuperf_deployment_config config, uint32_t tp, uint32_t pp)
+/* GPUs are rented in doublings of the least that the groups need, and then by the node. */
+static bool is_rented(uint32_t gpus, uint32_t least, uint32_t node)
 {
-    config.ep = config.ep > 1 ? tp : config.ep;
-    config.dp = config.dp > 1 ? max_u32(tp / (config.tp / config.dp), 1) : config.dp;
-    config.tp = tp, config.pp = pp, config.kv_blocks = 0;
-    return config;
+    return gpus % node == 0 || (gpus < node && gpus % least == 0 && is_power_of_two(gpus / least));
 }
 
+/* The groups stay as many, but experts that were dealt out to every GPU still are. */
 static gpuperf_deployment_config fewest_gpus(const gpuperf_deployment *deployment, double sequences)
 {
     enum { MOST_TRIED = 512 };
-    uint32_t node = max_u32(deployment->plan.config.gpus_per_node, 1);
-    bool spans_nodes = deployment->given.ep > 1 || deployment->given.dp > 1;
+    const gpuperf_deployment_config *now = &deployment->plan.config;
+    uint32_t least = max_u32(now->ep, now->dp);
+    uint64_t widest = now->ep > 1 ? MOST_TRIED : (uint64_t)now->gpus_per_node * now->dp;
+    gpuperf_deployment_config config = deployment->given;
+    config.kv_blocks = 0;
     struct plan plan;
-    /* GPUs are rented in powers of two, and then by the node. */
-    for (uint32_t gpus = 1; gpus <= MOST_TRIED; gpus = gpus < node ? min_u32(2 * gpus, node) : gpus + node) {
-        for (uint32_t tp = spans_nodes ? gpus : min_u32(gpus, node); tp > 0; tp--) {
-            gpuperf_deployment_config config = on_gpus(deployment->given, tp, gpus / tp);
+    for (uint32_t gpus = least; gpus <= MOST_TRIED; gpus++) {
+        for (uint32_t tp = (uint32_t)min_u64(gpus, widest); is_rented(gpus, least, now->gpus_per_node) && tp >= least;
+             tp--) {
+            config.tp = tp, config.pp = gpus / tp, config.ep = now->ep > 1 && now->ep == now->tp ? tp : config.ep;
             if (gpus % tp == 0 && holds(deployment, config, sequences, &plan))
                 return config;
         }
@@ -60,6 +61,13 @@ static void advise_narrower_weights(const gpuperf_deployment *deployment, struct
     }
 }
 
+/* SGLang fills its fraction whether or not the rest holds the activations. */
+static bool leaves_room_to_run(const gpuperf_memory_plan *memory)
+{
+    return memory->weight_bytes + memory->overhead_bytes + memory->activation_bytes + memory->kv_bytes <=
+           memory->total_bytes;
+}
+
 static void advise_larger_fraction(const gpuperf_deployment *deployment, struct advice_list *list)
 {
     enum { MOST_PERCENT = 96 }; /* past this, the runtime itself has no room */
@@ -68,7 +76,7 @@ static void advise_larger_fraction(const gpuperf_deployment *deployment, struct 
     double fraction = deployment->plan.config.memory_fraction;
     for (int percent = (int)(100 * fraction) + 1; percent <= MOST_PERCENT; percent++) {
         config.memory_fraction = percent / 100.0;
-        if (holds(deployment, config, 1, &plan)) {
+        if (holds(deployment, config, 1, &plan) && leaves_room_to_run(&plan.memory)) {
             ADVISE(list, LARGER_FRACTION, config.memory_fraction, fraction);
             return;
         }
@@ -79,10 +87,15 @@ static void advise_to_fit(const gpuperf_deployment *deployment, struct advice_li
 {
     const struct plan *plan = &deployment->plan;
     const gpuperf_memory_plan *memory = &plan->memory;
-    double blocks = max_u32(memory->sequence_blocks, plan->config.kv_blocks);
-    ADVISE(list, SHORT_OF_MEMORY, (double)memory->missing_bytes, (double)memory->weight_bytes,
-           blocks * (double)memory->block_bytes, plan->usable_bytes);
-    if (plan->config.kv_blocks > plan->room_blocks && plan->room_blocks > memory->sequence_blocks)
+    double blocks = max_real(plan->needed_blocks, plan->config.kv_blocks);
+    uint64_t running_bytes =
+        memory->overhead_bytes + (plan->config.engine == GPUPERF_ENGINE_SGLANG ? 0 : memory->activation_bytes);
+    if (plan->config.kv_blocks && plan->config.kv_blocks <= plan->room_blocks)
+        ADVISE(list, MORE_BLOCKS, plan->needed_blocks, plan->config.kv_blocks);
+    else
+        ADVISE(list, SHORT_OF_MEMORY, (double)memory->missing_bytes, (double)memory->weight_bytes,
+               blocks * (double)memory->block_bytes, plan->usable_bytes, (double)running_bytes);
+    if (plan->config.kv_blocks > plan->room_blocks && plan->room_blocks >= plan->needed_blocks)
         ADVISE(list, FEWER_BLOCKS, plan->room_blocks, plan->config.kv_blocks);
     if (memory->longest_context && memory->longest_context < plan->config.max_context &&
         memory->blocks <= plan->room_blocks)
@@ -92,6 +105,20 @@ static void advise_to_fit(const gpuperf_deployment *deployment, struct advice_li
     gpuperf_deployment_config more = fewest_gpus(deployment, 1);
     if (more.tp && !plan->config.kv_blocks)
         ADVISE(list, MORE_GPUS, more.tp * more.pp, more.tp, more.pp);
+}
+
+/* GPUs that hold each cached byte, in the mean. */
+static double cache_copies(const struct plan *plan)
+{
+    const gpuperf_model *model = plan->model;
+    double held_bytes = 0, whole_bytes = 0;
+    for (const struct kind *kind = model->mixers; kind < model->mixers + model->mixer_count; kind++) {
+        const gpuperf_layer *layer = &model->runs[kind->run];
+        held_bytes += (double)kind->layers * plan->split.tensor *
+                      (double)gpuperf_priv_layer_kv_bytes(layer, plan->config.kv_format, plan->split.tensor);
+        whole_bytes += kind->layers * (double)gpuperf_priv_layer_kv_bytes(layer, plan->config.kv_format, 1);
+    }
+    return held_bytes / max_real(whole_bytes, 1);
 }
 
 gpuperf_status gpuperf_deployment_advise(const gpuperf_deployment *deployment, gpuperf_advice *advice, size_t stride,
@@ -110,11 +137,7 @@ gpuperf_status gpuperf_deployment_advise(const gpuperf_deployment *deployment, g
         other.memory.max_concurrency > 1.1 * plan->memory.max_concurrency)
         ADVISE(&list, NARROWER_CACHE, other.memory.max_concurrency, plan->memory.max_concurrency);
 
-    uint64_t whole_bytes = 0;
-    TRY(gpuperf_model_kv_bytes(deployment->model, plan->config.kv_format, &whole_bytes, error));
-    double copies = (double)plan->memory.kv_bytes_per_token * plan->split.tensor * plan->config.pp /
-                    (double)max_u64(whole_bytes, 1);
-    if (copies >= 1.5 && plan->split.tensor > 1)
-        ADVISE(&list, REPLICATED_CACHE, copies);
+    if (cache_copies(plan) >= 1.5)
+        ADVISE(&list, REPLICATED_CACHE, cache_copies(plan));
     return advice_write(&list, advice, stride, capacity, needed, error);
 }

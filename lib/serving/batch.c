@@ -34,13 +34,32 @@ void gpuperf_priv_batch_add(const gpuperf_deployment *deployment, double count, 
 {
     if (!new_tokens)
         return;
-    struct sum *sum =
-        new_tokens == 1 || (new_tokens <= MOST_DECODE_QUERIES && past_tokens) ? &batch->decodes : &batch->prefills;
+    bool is_decoding = new_tokens == 1 || (new_tokens <= MOST_DECODE_QUERIES && past_tokens);
+    struct sum *sum = is_decoding ? &batch->decodes : &batch->prefills;
     sum->sequences += count;
     sum->tokens += count * new_tokens;
+    if (!is_decoding) {
+        double pairs = new_tokens * (past_tokens + new_tokens / 2.0);
+        sum->pairs += count * pairs;
+        sum->most_tokens = max_real(sum->most_tokens, new_tokens), sum->most_pairs = max_real(sum->most_pairs, pairs);
+    }
     for (size_t i = 0; i < deployment->kernels.attenders.count; i++)
         add_to_attender(deployment->device, &deployment->kernels.attenders.items[i], count, new_tokens, past_tokens,
-                        &batch->loads[i].prefill, &batch->loads[i].decode);
+                        &batch->loads[i].prefill, is_decoding ? &batch->loads[i].decode : &batch->loads[i].picked);
+}
+
+void gpuperf_priv_batch_repeat(const gpuperf_deployment *deployment, struct batch *batch)
+{
+    double times = (double)deployment->plan.config.dp * deployment->plan.config.pp;
+    if (times == 1)
+        return;
+    batch->decodes.sequences *= times, batch->decodes.tokens *= times;
+    batch->prefills.sequences *= times, batch->prefills.tokens *= times, batch->prefills.pairs *= times;
+    for (size_t i = 0; i < deployment->kernels.attenders.count; i++) {
+        batch->loads[i].prefill = scaled(batch->loads[i].prefill, times);
+        batch->loads[i].decode = scaled(batch->loads[i].decode, times);
+        batch->loads[i].picked = scaled(batch->loads[i].picked, times);
+    }
 }
 
 static void add_decodes(const gpuperf_deployment *deployment, const uint32_t *past_lens, size_t count,

@@ -52,8 +52,7 @@ static bool plan_one_group(struct plan *plan, const struct cache_kind *kinds, si
     return true;
 }
 
-/* That of the kind with the fewest layers; or with the most, where that pads less. Larger if there would be too many.
- */
+/* As many as the rarest kind has; or the commonest, where that pads less. More if there would be too many groups. */
 static uint32_t layers_per_group(const struct cache_kind *kinds, size_t count)
 {
     uint32_t fewest = UINT32_MAX, most = 0, all = 0;

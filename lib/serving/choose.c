@@ -73,7 +73,7 @@ gpuperf_status gpuperf_batch_choose(const gpuperf_deployment *deployment, const 
     gpuperf_batch_choice out = {.limit = GPUPERF_BATCH_LIMIT_MEMORY};
     out.batch = out.memory_batch = (uint32_t)min_u64(by_memory, UINT32_MAX);
     note_limit(plan->config.max_sequences * groups, GPUPERF_BATCH_LIMIT_SEQUENCES, &out);
-    note_limit(plan->config.token_budget / in->new_tokens * groups, GPUPERF_BATCH_LIMIT_TOKENS, &out);
+    note_limit(plan->config.token_budget / in->new_tokens * groups * plan->config.pp, GPUPERF_BATCH_LIMIT_TOKENS, &out);
 
     struct point chosen = {max_u32(out.batch, 1), time_alike(&alike, max_u32(out.batch, 1))};
     if (in->step_seconds > 0 && chosen.seconds > in->step_seconds) {
@@ -94,6 +94,7 @@ struct draft {
     uint32_t kept;    /* running sequences that are not preempted */
     uint32_t decodes; /* the first so many of those with one pending token run */
     uint32_t first_prompt;
+    uint64_t free_blocks; /* after the decodes have theirs */
     struct batch decoding;
 };
 
@@ -138,26 +139,46 @@ static double time_draft(const void *context, uint64_t prompt_tokens)
         gpuperf_priv_batch_add(draft->deployment, 1, tokens, draft->queue.past_tokens[i], &batch);
         prompt_tokens -= tokens;
     }
+    gpuperf_priv_batch_repeat(draft->deployment, &batch);
     return corrected_seconds(draft->deployment, &batch, draft->queue.corrector);
 }
 
-/* Gives each decode its block, preempting from the end where there is none. Returns the blocks that are left. */
-static uint64_t draft_decodes(struct draft *draft, uint64_t free_blocks, uint64_t budget, gpuperf_admission *out)
+/* Preempts from the end until the running sequence `i` can have `blocks`; false if that takes itself too. */
+static bool make_room(struct draft *draft, uint32_t i, uint64_t blocks)
+{
+    const gpuperf_queue *queue = &draft->queue;
+    const struct plan *plan = &draft->deployment->plan;
+    while (blocks > draft->free_blocks && draft->kept > i + 1)
+        draft->free_blocks += blocks_held(plan, queue->past_tokens[--draft->kept]);
+    /* A pool takes back what a window has passed only when the sequence grows. One that is alone may count on that. */
+    if (blocks > draft->free_blocks && i == 0 && queue->pool && queue->pool->sequence_count == queue->running) {
+        uint64_t usable = queue->pool->blocks.count - 1;
+        draft->free_blocks = usable - min_u64(blocks_held(plan, queue->past_tokens[0]), usable);
+    }
+    if (blocks <= draft->free_blocks)
+        return true;
+    draft->free_blocks += blocks_held(plan, queue->past_tokens[--draft->kept]);
+    return false;
+}
+
+/* Gives each decode its block, within the budget. */
+static void draft_decodes(struct draft *draft, gpuperf_admission *out)
 {
     const gpuperf_queue *queue = &draft->queue;
     const struct plan *plan = &draft->deployment->plan;
     uint32_t block_size = plan->config.block_size, mask = is_power_of_two(block_size) ? block_size - 1 : 0, end = 0;
-    draft->kept = queue->running;
-    for (; end < draft->kept && draft->decodes < budget; end++) {
+    for (; end < draft->kept; end++) {
         uint32_t past = queue->past_tokens[end];
         if (!is_decoding(queue, end))
             continue;
-        uint64_t blocks = past & mask ? 0 : blocks_between(plan, past, past + 1);
-        while (blocks > free_blocks && end < draft->kept)
-            free_blocks += blocks_held(plan, queue->past_tokens[--draft->kept]);
-        if (end == draft->kept)
+        if (draft->decodes == plan->config.token_budget) {
+            out->limit = GPUPERF_BATCH_LIMIT_TOKENS;
             break;
-        free_blocks -= blocks, out->needed_blocks += blocks, draft->decodes++;
+        }
+        uint64_t blocks = past & mask ? 0 : blocks_between(plan, past, past + 1);
+        if (blocks > draft->free_blocks && !make_room(draft, end, blocks))
+            break;
+        draft->free_blocks -= blocks, out->needed_blocks += blocks, draft->decodes++;
     }
     batch_clear(draft->deployment, &draft->decoding);
     for (uint32_t first = 0, last; first < end; first = last + 1) {
@@ -166,44 +187,66 @@ static uint64_t draft_decodes(struct draft *draft, uint64_t free_blocks, uint64_
         gpuperf_priv_batch_add_each(draft->deployment, NULL, queue->past_tokens + first, last - first,
                                     &draft->decoding);
     }
-    return free_blocks;
 }
 
-/* The most prompt tokens that blocks, places and the budget allow. */
-static uint64_t draft_prompts(const struct draft *draft, uint64_t free_blocks, uint64_t budget,
-                              gpuperf_batch_limit *limit)
+/* With no decode to end and free its blocks, a prompt that runs would wait for ever, so it preempts as they do. */
+static void find_first_prompt(struct draft *draft)
 {
     const gpuperf_queue *queue = &draft->queue;
     const struct plan *plan = &draft->deployment->plan;
-    uint64_t tokens = 0, places = (uint64_t)plan->config.max_sequences * plan->config.dp;
-    *limit = draft->kept < queue->running ? GPUPERF_BATCH_LIMIT_MEMORY : GPUPERF_BATCH_LIMIT_NONE;
-    for (uint32_t i = draft->first_prompt; i < queue->running + queue->waiting; i = next_prompt(draft, i + 1)) {
-        uint32_t past = queue->past_tokens[i], pending = queue->pending_tokens[i],
-                 chunk = (uint32_t)min_u64(pending, budget - tokens);
-        uint64_t blocks = blocks_between(plan, past, past + chunk), whole = blocks;
-        if (i >= queue->running)
-            whole = max_u64(most_blocks(plan->groups, plan->group_count, past + pending, chunk),
-                            blocks_held(plan, past) + blocks) -
-                    blocks_held(plan, past);
-        if (i >= queue->running && i >= places)
-            *limit = GPUPERF_BATCH_LIMIT_SEQUENCES;
-        else if (chunk && whole > free_blocks)
-            *limit = GPUPERF_BATCH_LIMIT_MEMORY;
-        else if (tokens += chunk, free_blocks -= blocks, chunk < pending)
-            *limit = GPUPERF_BATCH_LIMIT_TOKENS;
-        else
-            continue;
-        break;
+    uint32_t i = next_prompt(draft, 0);
+    if (!draft->decodes && i < draft->kept) {
+        uint32_t past = queue->past_tokens[i], chunk = min_u32(queue->pending_tokens[i], plan->config.token_budget);
+        (void)make_room(draft, i, blocks_between(plan, past, past + chunk));
     }
-    return tokens;
+    draft->first_prompt = next_prompt(draft, i);
+}
+
+/* That must be free for a prompt's next chunk: for one that waits, enough for all of it. */
+static uint64_t blocks_to_start(const struct draft *draft, uint32_t i, uint32_t chunk)
+{
+    const struct plan *plan = &draft->deployment->plan;
+    uint32_t past = draft->queue.past_tokens[i], length = past + draft->queue.pending_tokens[i];
+    uint64_t blocks = blocks_between(plan, past, past + chunk);
+    if (i < draft->queue.running)
+        return blocks;
+    uint64_t held = blocks_held(plan, past);
+    return max_u64(most_blocks(plan->groups, plan->group_count, length, chunk), held + blocks) - held;
+}
+
+static struct point stopped_by(gpuperf_batch_limit limit, uint64_t tokens, gpuperf_admission *out)
+{
+    out->limit = out->limit ? out->limit : limit;
+    return (struct point){.amount = tokens};
+}
+
+/* The most prompt tokens that blocks, places and the budget allow. */
+static struct point draft_prompts(const struct draft *draft, gpuperf_admission *out)
+{
+    const gpuperf_queue *queue = &draft->queue;
+    const struct plan *plan = &draft->deployment->plan;
+    uint64_t tokens = 0, free_blocks = draft->free_blocks, budget = plan->config.token_budget - draft->decodes;
+    for (uint32_t i = draft->first_prompt; i < queue->running + queue->waiting; i = next_prompt(draft, i + 1)) {
+        uint32_t past = queue->past_tokens[i], chunk = (uint32_t)min_u64(queue->pending_tokens[i], budget - tokens);
+        if (i >= queue->running && i >= plan->config.max_sequences)
+            return stopped_by(GPUPERF_BATCH_LIMIT_SEQUENCES, tokens, out);
+        if (chunk && blocks_to_start(draft, i, chunk) > free_blocks)
+            return stopped_by(GPUPERF_BATCH_LIMIT_MEMORY, tokens, out);
+        tokens += chunk, free_blocks -= blocks_between(plan, past, past + chunk);
+        if (chunk < queue->pending_tokens[i])
+            return stopped_by(GPUPERF_BATCH_LIMIT_TOKENS, tokens, out);
+    }
+    return stopped_by(GPUPERF_BATCH_LIMIT_NONE, tokens, out);
 }
 
 static void write_schedule(const struct draft *draft, gpuperf_admission *out)
 {
     const gpuperf_queue *queue = &draft->queue;
     uint32_t *scheduled = queue->scheduled_tokens, decodes = draft->decodes;
-    for (uint32_t i = 0; scheduled && i < queue->running + queue->waiting; i++)
-        decodes -= scheduled[i] = decodes && is_decoding(queue, i);
+    for (uint32_t i = 0; scheduled && i < queue->running + queue->waiting; i++) {
+        scheduled[i] = decodes && is_decoding(queue, i);
+        decodes -= scheduled[i];
+    }
     for (uint32_t i = draft->first_prompt, left = out->prefill_tokens; left; i = next_prompt(draft, i + 1)) {
         uint32_t tokens = min_u32(queue->pending_tokens[i], left), past = queue->past_tokens[i];
         if (scheduled)
@@ -246,12 +289,13 @@ gpuperf_status gpuperf_admission_choose(const gpuperf_deployment *deployment, co
     TRY(check_timed(deployment, error));
     TRY(READ_STRUCT(draft.queue, queue));
     TRY(check_queue(&deployment->plan, in, error));
-    draft.deployment = deployment, draft.decodes = 0;
+    draft.deployment = deployment, draft.kept = in->running, draft.decodes = 0;
+    draft.free_blocks = in->pool ? in->pool->blocks.free : in->free_blocks;
     gpuperf_admission out = {0};
-    uint64_t budget = min_u64((uint64_t)deployment->plan.config.token_budget * deployment->plan.config.dp, UINT32_MAX);
-    uint64_t free_blocks = draft_decodes(&draft, in->pool ? in->pool->blocks.free : in->free_blocks, budget, &out);
-    draft.first_prompt = next_prompt(&draft, 0);
-    struct point chosen = {draft_prompts(&draft, free_blocks, budget - draft.decodes, &out.limit), 0};
+    draft_decodes(&draft, &out);
+    find_first_prompt(&draft);
+    out.limit = draft.kept < in->running ? GPUPERF_BATCH_LIMIT_MEMORY : out.limit;
+    struct point chosen = draft_prompts(&draft, &out);
     chosen.seconds = time_draft(&draft, chosen.amount);
     uint64_t fewest = !draft.decodes;
     if (in->step_seconds > 0 && chosen.seconds > in->step_seconds && chosen.amount > fewest) {

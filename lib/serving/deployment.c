@@ -26,11 +26,19 @@ static gpuperf_status check_ranges(const gpuperf_deployment_config *in, gpuperf_
     return check_amount(in->network_latency_seconds, "network_latency_seconds", error);
 }
 
+static uint32_t most_experts(const gpuperf_model *model)
+{
+    uint32_t experts = 0;
+    for (uint32_t i = 0; i < model->mlp_count; i++)
+        experts = max_u32(experts, model->runs[model->mlps[i].run].experts);
+    return experts;
+}
+
 static gpuperf_status check_split(const struct plan *plan, gpuperf_error *error)
 {
     const gpuperf_deployment_config *in = &plan->config;
     const gpuperf_model *model = plan->model;
-    uint32_t ranks = plan->split.tensor, experts = 0;
+    uint32_t ranks = plan->split.tensor, experts = most_experts(model);
     if (in->tp % in->dp || in->tp % in->ep)
         return FAIL_ARGUMENT(
             error, "dp (%" PRIu32 ") and ep (%" PRIu32 ") are groups of the tp (%" PRIu32 ") GPUs, and must divide it",
@@ -49,8 +57,6 @@ static gpuperf_status check_split(const struct plan *plan, gpuperf_error *error)
                                  " GPUs; use a tp that divides them, or pipeline stages",
                                  layer->q_heads, layer->kv_heads, ranks);
     }
-    for (uint32_t i = 0; i < model->mlp_count; i++)
-        experts = max_u32(experts, model->runs[model->mlps[i].run].experts);
     if (in->ep > max_u32(experts, 1))
         return FAIL_ARGUMENT(error, "ep is %" PRIu32 ", and the model has %" PRIu32 " experts to deal out", in->ep,
                              experts);
@@ -94,6 +100,7 @@ gpuperf_status gpuperf_priv_plan_make(const gpuperf_device *device, const gpuper
                       : model->config.max_context ? model->config.max_context
                                                   : USUAL_CONTEXT;
     plan->split = (struct split){max_u32(in->tp / in->dp, 1), in->ep, max_u32(in->tp / in->ep, 1)};
+    plan->joined_groups = most_experts(model) ? in->dp : 1;
     TRY(check_split(plan, error));
     TRY(choose_formats(plan, error));
     if (!fact_known(device, FACT_MEMORY_CAPACITY))

@@ -18,13 +18,15 @@ struct plan {
     const gpuperf_model *model;
     gpuperf_deployment_config config;
     struct split split;
-    gpuperf_format format; /* of activations, on this device */
+    uint32_t joined_groups; /* `dp` if they share experts; 1 if there are none, and each group is a replica */
+    gpuperf_format format;  /* of activations, on this device */
     bool is_weight_only;
     gpuperf_kv_group groups[MOST_GROUPS];
     uint32_t group_count;
     double block_bytes;   /* over all stages */
     double usable_bytes;  /* that the engine may fill on a GPU */
     uint32_t room_blocks; /* that fit, whatever was asked for */
+    double needed_blocks; /* of a pool that holds one sequence of the full context */
     gpuperf_memory_plan memory;
 };
 
@@ -41,7 +43,7 @@ struct holdings {
     double weight_bytes, activation_bytes, overhead_bytes;
 };
 
-double gpuperf_priv_engine_overhead_bytes(const gpuperf_deployment_config *config);
+double gpuperf_priv_engine_overhead_bytes(const struct plan *plan);
 double gpuperf_priv_engine_logit_bytes(const gpuperf_deployment_config *config);
 /* What is left for the cache; negative if the rest is already too much. */
 double gpuperf_priv_engine_cache_bytes(const gpuperf_deployment_config *config, double total_bytes,

@@ -29,13 +29,14 @@ static void sglang_defaults(struct plan *plan, double total_bytes, gpuperf_deplo
     size_t size = 0;
     while (total_bytes >= SIZES[size].below_gib * GIB)
         size++;
-    double graph_batch = config->tp < 4 ? SIZES[size].graph_batch : SIZES[size].wide_graph_batch;
-    double chunk = max_u32(config->token_budget ? config->token_budget : SIZES[size].chunk, 2048);
-    double reserved_mib = 512 + 1.5 * chunk + 2 * graph_batch + 128.0 * config->tp * config->pp +
-                          (config->dp > 1 ? graph_batch * config->dp * (graph_batch > 300 ? 4.5 : 3) : 0);
+    uint32_t dp = plan->joined_groups, tp = plan->split.tensor * dp;
+    double graph_batch = tp < 4 ? SIZES[size].graph_batch : SIZES[size].wide_graph_batch;
+    double chunk = max_real(config->token_budget ? (double)config->token_budget * dp : SIZES[size].chunk, 2048);
+    double reserved_mib = 512 + 1.5 * chunk + 2 * graph_batch + 128.0 * tp * config->pp +
+                          (dp > 1 ? graph_batch * dp * (graph_batch > 300 ? 4.5 : 3) : 0);
     reserved_mib = max_real(reserved_mib, total_bytes > 60 * GIB ? 10240 : 0);
     out->engine_version = VERSION(0, 5) + 6;
-    out->token_budget = SIZES[size].chunk;
+    out->token_budget = share_of(SIZES[size].chunk, dp);
     out->max_sequences = 2048;
     out->block_size = 1;
     out->memory_fraction = max_real(round(1000 * (1 - reserved_mib * MIB / total_bytes)) / 1000, 0.1);
@@ -66,13 +67,15 @@ static bool counts_graphs(const gpuperf_deployment_config *config)
 }
 
 /* From vLLM's logs on an H100, but for the last two figures, which are unverified. */
-double gpuperf_priv_engine_overhead_bytes(const gpuperf_deployment_config *config)
+double gpuperf_priv_engine_overhead_bytes(const struct plan *plan)
 {
+    const gpuperf_deployment_config *config = &plan->config;
+    bool is_shared = plan->split.tensor * plan->joined_groups > 1;
     bool is_old = config->engine == GPUPERF_ENGINE_VLLM && config->engine_version < VERSION(0, 18);
-    double gib = config->tp > 1 ? 2.1 : config->pp > 1 ? 0.07 : is_old ? 0.13 : 0.25;
+    double gib = is_shared ? 2.1 : config->pp > 1 ? 0.07 : is_old ? 0.13 : 0.25;
     double graphs_gib = counts_graphs(config) ? 0.5 : 0;
-    double context_gib =
-        config->engine != GPUPERF_ENGINE_VLLM && config->tp == 1 ? 0.5 : 0; /* vLLM leaves it outside */
+    /* vLLM leaves the context outside its fraction. */
+    double context_gib = config->engine != GPUPERF_ENGINE_VLLM && !is_shared ? 0.5 : 0;
     return (gib + graphs_gib + context_gib) * GIB;
 }
 

@@ -136,8 +136,8 @@ static gpuperf_status add_mlp(const struct plan *plan, const gpuperf_layer *laye
     double dim = layer->expert_dim ? layer->expert_dim : hidden;
     kernels->expert_layers += layers;
     kernels->routed_bytes += layers * layer->active_experts * dim * value_bytes(plan->format);
-    TRY(add_pass(plan, 2.0 * layer->experts, 2 * layers, &kernels->experts,
-                 error)); /* picking experts, and sorting by them */
+    /* Picking experts and sorting by them; their activation; and the sum of their results. */
+    TRY(add_pass(plan, 2.0 * layer->experts, 2 * layers, &kernels->experts, error));
     TRY(add_pass(plan, rows * streams * share_of(layer->expert_width, plan->split.expert_tensor), layers,
                  &kernels->experts, error));
     return add_pass(plan, (rows + 1) * dim, layers, &kernels->experts, error);
@@ -155,10 +155,8 @@ static bool is_measured(const struct plan *plan, const struct kernels *kernels)
 
 gpuperf_status gpuperf_priv_kernels_make(const struct plan *plan, struct kernels *kernels, gpuperf_error *error)
 {
-    enum {
-        NORM_STREAMS = 4,
-        SAMPLER_STREAMS = 5
-    }; /* a norm adds to the residual; the sampler widens logits and reads them */
+    /* A norm adds to the residual; the sampler widens logits and reads them. */
+    enum { NORM_STREAMS = 4, SAMPLER_STREAMS = 5 };
     const gpuperf_model *model = plan->model;
     for (const struct kind *kind = model->mixers; kind < model->mixers + model->mixer_count; kind++)
         TRY(add_mixer(plan, &model->runs[kind->run], kind->layers, kernels, error));

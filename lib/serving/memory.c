@@ -79,7 +79,7 @@ static struct holdings holdings_of(const struct plan *plan, const struct stage *
         stage->weight_bytes + size * (embeddings * embedding + first_values + (double)model->rotary_values),
         fixed_bytes + max_real(layer_bytes, stage->is_last ? sampler_bytes : 0) + tokens * kept_values * size +
             (stage->is_first && model->encoder_parameters ? encoder_bytes : 0),
-        gpuperf_priv_engine_overhead_bytes(config),
+        gpuperf_priv_engine_overhead_bytes(plan),
     };
 }
 
@@ -141,10 +141,11 @@ void gpuperf_priv_plan_memory(struct plan *plan, double total_bytes)
     uint64_t sequence_blocks = 0;
     for (uint32_t g = 0; g < plan->group_count; g++)
         sequence_blocks += most_entries(&plan->groups[g], config->max_context, config->token_budget);
-    double needed_blocks =
+    plan->needed_blocks =
         (double)most_blocks(plan->groups, plan->group_count, config->max_context, config->token_budget) + 1;
-    double missing_bytes = max_real(needed_blocks, config->kv_blocks) * room.block_bytes - room.cache_bytes;
-    missing_bytes = max_real(missing_bytes, (needed_blocks - blocks) * (config->kv_blocks ? room.block_bytes : 1));
+    double missing_bytes = max_real(plan->needed_blocks, config->kv_blocks) * room.block_bytes - room.cache_bytes;
+    missing_bytes =
+        max_real(missing_bytes, (plan->needed_blocks - blocks) * (config->kv_blocks ? room.block_bytes : 1));
     plan->memory = (gpuperf_memory_plan){
         .fits = missing_bytes <= 0,
         .caveats = fact_caveats(plan->device, FACT_MEMORY_CAPACITY) | gpuperf_priv_engine_memory_caveats(config),

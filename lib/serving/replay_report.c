@@ -119,7 +119,7 @@ static void advise_on_load(const gpuperf_replay *replay, struct advice_list *lis
     const gpuperf_replay_request *seen = &replay->requests[last].seen;
     if (totals->unfinished || seen->arrival_seconds == 0 || seen->queue_seconds < 0.05 * seen->arrival_seconds)
         return;
-    double offered = totals->finished / seen->arrival_seconds, served = totals->finished / totals->busy_seconds;
+    double offered = (totals->finished - 1.0) / seen->arrival_seconds, served = totals->finished / totals->busy_seconds;
     if (offered > served)
         ADVISE(list, OVERLOADED, offered, served, ceil(offered / served));
 }

@@ -58,10 +58,18 @@ static void add_kernels(const gpuperf_device *device, const struct kernel_list *
 static gpuperf_collective collective_of(const gpuperf_deployment_config *config, gpuperf_exchange exchange,
                                         uint32_t ranks, double bytes)
 {
-    uint32_t per_node = ranks % config->gpus_per_node ? ranks : config->gpus_per_node;
+    uint32_t per_node = min_u32(ranks, config->gpus_per_node);
+    while (ranks % per_node)
+        per_node--;
     return (gpuperf_collective){
-        sizeof(gpuperf_collective),     exchange, ranks, per_node, bytes, config->network_bytes_per_second,
-        config->network_latency_seconds};
+        .size = sizeof(gpuperf_collective),
+        .exchange = exchange,
+        .ranks = ranks,
+        .ranks_per_node = per_node,
+        .bytes = bytes,
+        .network_bytes_per_second = config->network_bytes_per_second,
+        .network_latency_seconds = config->network_latency_seconds,
+    };
 }
 
 gpuperf_status gpuperf_priv_step_check_links(const struct plan *plan, gpuperf_error *error)
@@ -161,34 +169,58 @@ static double share_among(double sequences, double ways)
     return ways == 1 || sequences == 0 ? 1 : ceil(sequences / ways) / sequences;
 }
 
-static struct load scaled(struct load load, double share)
+/* Likewise of the prefills' tokens. No sequence is divided, and an engine gives none of the ways over its budget. */
+static double prefill_share_among(struct sum prefills, double ways, double budget)
 {
-    load.sequences *= share, load.queries *= share, load.scores *= share;
-    load.read_keys *= share, load.blocks *= share, load.keys *= share;
-    return load;
+    if (ways == 1 || prefills.sequences == 0)
+        return 1;
+    double tokens = share_among(prefills.sequences, ways) * prefills.tokens;
+    tokens = prefills.tokens <= ways * budget ? min_real(tokens, budget) : tokens;
+    return max_real(tokens, prefills.most_tokens) / prefills.tokens;
 }
 
-/* The batch as one micro-batch of one `dp` group has it. */
+/* The batch as the busiest micro-batch of the busiest `dp` group has it. */
 struct slice {
     double decode_share, prefill_share;
     double tokens, sampled, sequences;
     double routed_tokens; /* of all groups */
 };
 
+static double nearest(double amount)
+{
+    return (double)(int64_t)(amount + 0.5);
+}
+
 static struct slice slice_of(const gpuperf_deployment_config *config, const struct batch *batch)
 {
     struct sum decodes = batch->decodes, prefills = batch->prefills;
-    double ways = (double)config->pp * config->dp;
-    double decode = share_among(decodes.sequences, ways), prefill = share_among(prefills.sequences, ways);
-    double tokens = decode * decodes.tokens + prefill * prefills.tokens;
+    double ways = (double)config->pp * config->dp, budget = config->token_budget;
+    double decode = share_among(decodes.sequences, ways), prefill = prefill_share_among(prefills, ways, budget);
+    double prompts = share_among(prefills.sequences, ways) * prefills.sequences;
     double routed = share_among(decodes.sequences, config->pp) * decodes.tokens +
-                    share_among(prefills.sequences, config->pp) * prefills.tokens;
-    return (struct slice){decode,
-                          prefill,
-                          (double)(int64_t)(tokens + 0.5),
-                          (double)(int64_t)(decode * decodes.tokens + prefill * prefills.sequences + 0.5),
-                          decode * decodes.sequences + prefill * prefills.sequences,
-                          (double)(int64_t)(routed + 0.5)};
+                    prefill_share_among(prefills, config->pp, budget * config->dp) * prefills.tokens;
+    return (struct slice){
+        .decode_share = decode,
+        .prefill_share = prefill,
+        .tokens = nearest(decode * decodes.tokens + prefill * prefills.tokens),
+        .sampled = nearest(decode * decodes.tokens + prompts),
+        .sequences = decode * decodes.sequences + prompts,
+        .routed_tokens = nearest(routed),
+    };
+}
+
+/* A share of some work that is no smaller than the part of its heaviest sequence. */
+static double share_with(double share, double heaviest, double all)
+{
+    return heaviest > share * all ? min_real(heaviest / all, 1) : share;
+}
+
+static struct load joined(struct load load, struct load more)
+{
+    load.sequences += more.sequences, load.queries += more.queries, load.scores += more.scores;
+    load.read_keys += more.read_keys, load.blocks += more.blocks, load.keys += more.keys;
+    load.longest = max_real(load.longest, more.longest), load.most_rows = max_real(load.most_rows, more.most_rows);
+    return load;
 }
 
 /* What depends on the sequences, and not on the number of tokens alone. */
@@ -197,10 +229,13 @@ static void add_mixing(const gpuperf_deployment *deployment, const struct batch 
 {
     const struct kernels *kernels = &deployment->kernels;
     const gpuperf_device *device = deployment->device;
+    double prefill_share = share_with(slice.prefill_share, batch->prefills.most_pairs, batch->prefills.pairs);
     for (size_t i = 0; i < kernels->attenders.count; i++) {
         const struct attender *attender = &kernels->attenders.items[i];
-        struct load prefill = scaled(batch->loads[i].prefill, slice.prefill_share),
-                    decode = scaled(batch->loads[i].decode, slice.decode_share);
+        struct load prefill = scaled(batch->loads[i].prefill, prefill_share), decode = batch->loads[i].decode;
+        decode = scaled(decode, share_with(slice.decode_share, decode.longest, decode.read_keys));
+        if (batch->loads[i].picked.sequences > 0)
+            decode = joined(decode, scaled(batch->loads[i].picked, slice.prefill_share));
         gpuperf_estimate estimate;
         gpuperf_priv_attention_time(device, &attender->tiled, &prefill, &attender->split, &decode, &estimate);
         add(tally, PART_ATTENTION, &estimate, attender->layers);
@@ -293,16 +328,16 @@ gpuperf_status gpuperf_step_estimate(const gpuperf_deployment *deployment, const
     finish(&out, seen < 0 ? spreads : (struct spreads){seen, 0, 0});
     if (parts) {
         const double *p = tally.parts;
-        gpuperf_step_parts shares = {0,
-                                     0,
-                                     p[PART_LINEAR],
-                                     p[PART_EXPERT],
-                                     p[PART_ATTENTION],
-                                     p[PART_RECURRENT],
-                                     p[PART_GATHER],
-                                     p[PART_ELEMENTWISE],
-                                     p[PART_COLLECTIVE],
-                                     p[PART_ENGINE]};
+        gpuperf_step_parts shares = {
+            .linear_seconds = p[PART_LINEAR],
+            .expert_seconds = p[PART_EXPERT],
+            .attention_seconds = p[PART_ATTENTION],
+            .recurrent_seconds = p[PART_RECURRENT],
+            .gather_seconds = p[PART_GATHER],
+            .elementwise_seconds = p[PART_ELEMENTWISE],
+            .collective_seconds = p[PART_COLLECTIVE],
+            .engine_seconds = p[PART_ENGINE],
+        };
         TRY(WRITE_STRUCT(parts, shares));
     }
     return WRITE_STRUCT(estimate, out);

@@ -18,6 +18,8 @@ enum part {
 
 struct sum {
     double sequences, tokens;
+    double pairs;                   /* of a new token and one before it; only prefills count these three */
+    double most_tokens, most_pairs; /* of one sequence */
 };
 
 /* Only as many loads are in use as the deployment has attenders. */
@@ -25,6 +27,7 @@ struct batch {
     struct sum decodes, prefills; /* every token of a decode is sampled, and the last of a prefill */
     struct {
         struct load prefill, decode;
+        struct load picked; /* prefills that pick their keys, and so take the kernel of decodes */
     } loads[2 * MOST_MIXERS];
 };
 
@@ -38,12 +41,21 @@ static inline void batch_clear(const gpuperf_deployment *deployment, struct batc
     memset(batch, 0, batch_bytes(deployment));
 }
 
+static inline struct load scaled(struct load load, double share)
+{
+    load.sequences *= share, load.queries *= share, load.scores *= share;
+    load.read_keys *= share, load.blocks *= share, load.keys *= share;
+    return load;
+}
+
 /* Lengths must have been checked: their sum is at most MOST_CONTEXT. */
 void gpuperf_priv_batch_add(const gpuperf_deployment *deployment, double count, uint32_t new_tokens,
                             uint32_t past_tokens, struct batch *batch);
 /* Sequences of any mix. `new_lens` may be NULL for one token each. */
 void gpuperf_priv_batch_add_each(const gpuperf_deployment *deployment, const uint32_t *new_lens,
                                  const uint32_t *past_lens, size_t count, struct batch *batch);
+/* The batch as if each `dp` group and each stage had one like it. */
+void gpuperf_priv_batch_repeat(const gpuperf_deployment *deployment, struct batch *batch);
 gpuperf_status gpuperf_priv_batch_read(const gpuperf_deployment *deployment, const gpuperf_step *step,
                                        struct batch *batch, gpuperf_error *error);
 

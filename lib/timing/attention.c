@@ -112,8 +112,13 @@ static ALWAYS_INLINE void add_decode_time(const gpuperf_device *device, const st
                      load->queries == load->sequences &&
                      (heads->group < c->least_group || heads->group > c->most_group);
     double row_cycles = MMA_ROWS * heads->padded_dims * fma_cycles_of(device, heads);
+    /* `row_cost` is of kernels for a few queries a key. A latent has so many that its kernels tile them as a prefill's.
+     */
+    double row_cost = heads->in.flags & GPUPERF_ATTENTION_LATENT
+                          ? min_real(c->row_cost, 1 / device->constants.prefill->math_share)
+                          : c->row_cost;
     struct decoder kernel =
-        is_single ? single_decoder(heads, c, load) : grouped_decoder(heads, c, load, c->row_cost * row_cycles);
+        is_single ? single_decoder(heads, c, load) : grouped_decoder(heads, c, load, row_cost * row_cycles);
     double splits =
         max_real(min_real(min_real(c->split_blocks * machine->sms / kernel.blocks, load->longest / c->split_keys),
                           kernel.most_splits),

@@ -100,6 +100,30 @@ TEST(a_time_cuts_the_last_prompt_short_but_no_decode)
     gpuperf_deployment_free(served);
 }
 
+TEST(a_queue_is_that_of_one_group_and_one_micro_batch)
+{
+    gpuperf_deployment *served = llama_on("h100-sxm", SETTINGS(.tp = 2, .dp = 2, .pp = 2, .token_budget = 128));
+    uint32_t scheduled[4], wanted[] = {1, 1, 100, 26}, all_new[16], all_past[16];
+    gpuperf_admission got = admit(served, 100, 0, scheduled);
+    ck_assert_mem_eq(scheduled, wanted, sizeof wanted);
+    for (size_t i = 0; i < 16; i++)
+        all_new[i] = wanted[i % 4], all_past[i] = PAST[i % 4];
+    NEAR(got.step_seconds, step_seconds(served, STEP(.batch = 16, .new_lens = all_new, .past_lens = all_past)), 1e-9);
+    ck_assert_uint_eq(batch_for(served, GOAL(.new_tokens = 64)).batch, 8); /* two in each of four budgets */
+    gpuperf_deployment_free(served);
+}
+
+TEST(prompts_that_run_do_not_wait_for_each_other_for_ever)
+{
+    gpuperf_deployment *served = llama_on("h100-sxm", NULL);
+    uint32_t past[] = {64, 64}, pending[] = {32, 32}, scheduled[2];
+    gpuperf_admission got = GPUPERF_ADMISSION_INIT;
+    OK(gpuperf_admission_choose(served, SIZED(gpuperf_queue, 2, 0, 1, past, pending, scheduled), &got, ERR));
+    ck_assert(got.preempted == 1 && scheduled[0] == 32 && scheduled[1] == 0 && got.needed_blocks == 2);
+    ck_assert_int_eq(got.limit, GPUPERF_BATCH_LIMIT_MEMORY);
+    gpuperf_deployment_free(served);
+}
+
 /* A machine whose attention takes twice our estimate, and whose engine takes half. */
 static double true_seconds(const gpuperf_deployment *served, const gpuperf_step *step)
 {

@@ -137,6 +137,30 @@ TEST(the_fewest_gpus_hold_the_sequences)
     gpuperf_deployment_free(served);
 }
 
+static gpuperf_deployment_config fewest_for(gpuperf_deployment *served, uint32_t sequences)
+{
+    gpuperf_deployment_config config = GPUPERF_DEPLOYMENT_CONFIG_INIT;
+    OK(gpuperf_deployment_fewest_gpus(served, sequences, &config, ERR));
+    gpuperf_deployment_free(served);
+    return config;
+}
+
+TEST(the_fewest_gpus_keep_the_groups)
+{
+    /* Each of three replicas needs two GPUs for four sequences. */
+    gpuperf_deployment_config got = fewest_for(llama_on("h100-sxm", SETTINGS(.tp = 3, .dp = 3)), 12);
+    ck_assert(got.tp == 6 && got.pp == 1 && got.dp == 3);
+    got = fewest_for(deploy_layers(gpu("h100-sxm"), &LATENT_EXPERTS, 1, SETTINGS(.tp = 8, .ep = 2)), 1);
+    ck_assert(got.tp == 2 && got.pp == 1 && got.ep == 2);
+}
+
+TEST(groups_without_experts_are_replicas)
+{
+    const gpuperf_engine sglang = GPUPERF_ENGINE_SGLANG;
+    ck_assert_uint_eq(plan_of(llama_on("h100-sxm", SETTINGS(.engine = sglang, .tp = 4, .dp = 4))).blocks,
+                      plan_of(llama_on("h100-sxm", SETTINGS(.engine = sglang))).blocks);
+}
+
 TEST(settings_that_cannot_be_are_named)
 {
     static const struct {

@@ -95,6 +95,41 @@ TEST(only_several_gpus_spend_time_on_links)
                         0);
 }
 
+TEST(a_group_takes_whole_sequences_however_short_the_others_are)
+{
+    gpuperf_layer layer = LATENT_EXPERTS;
+    layer.top_k = 2048, layer.index_heads = 64, layer.index_dim = 128;
+    const gpuperf_deployment_config *groups = SETTINGS(.tp = 8, .dp = 8, .ep = 8);
+    uint32_t new_lens[] = {8000, 20, 1, 1, 1, 1, 1, 1, 1, 1}, past_lens[] = {500000, 0, 9, 9, 9, 9, 9, 9, 9, 9};
+    for (int is_decoding = 0; is_decoding < 2; is_decoding++) {
+        const uint32_t *lens = is_decoding ? NULL : new_lens;
+        gpuperf_step_parts alone = time_layer(layer, groups, STEP(.new_lens = lens, .past_lens = past_lens)).parts;
+        gpuperf_step_parts mixed =
+            time_layer(layer, groups, STEP(.batch = 10, .new_lens = lens, .past_lens = past_lens)).parts;
+        NEAR(mixed.linear_seconds, alone.linear_seconds, 0.05);
+        ck_assert_double_gt(mixed.attention_seconds, 0.95 * alone.attention_seconds);
+    }
+}
+
+TEST(ranks_that_do_not_fill_nodes_still_cross_the_network)
+{
+    /* Two groups of 12 on nodes of 8. A rank sends at least its share of 17 all-reduces of 64 MiB, at 1 GB/s. */
+    gpuperf_layer layer = LAYER(.count = 8, .q_heads = 48, .kv_heads = 12, .head_dim = 128, .mlp_width = 12288);
+    struct timed got =
+        time_layer(layer, SETTINGS(.tp = 24, .dp = 2, .network_bytes_per_second = 1e9), STEP(.new_tokens = 8192));
+    ck_assert_double_gt(got.parts.collective_seconds, 17 * 0x1p26 / 12 / 1e9);
+}
+
+TEST(a_latent_decode_of_many_heads_keeps_the_tensor_units_busy)
+{
+    /* 128 heads do 242 FLOPs for each byte of the cache, so on an H100 both bounds are about as long. */
+    gpuperf_layer layer = LATENT_EXPERTS;
+    layer.q_heads = 128;
+    double least = 8 * 528 * 8192.0 * 576 * 2 / 3.35e12;
+    double seconds = time_layer(layer, NULL, STEP(.batch = 528, .past_tokens = 8191)).parts.attention_seconds;
+    EXPECT(seconds > least && seconds < 3 * least, "%g times the least", seconds / least);
+}
+
 TEST(a_gather_costs_so_many_copies_of_the_cache)
 {
     struct timed got =
