@@ -8,10 +8,12 @@ import shutil
 import statistics
 
 import pytest
+from conftest import ROOT
 
 import gpuperf as gp
 
 LLAMA = "examples/llama-8b.json"
+CONFIG = json.loads((ROOT / LLAMA).read_text())
 REPLAY = f"replay {LLAMA} examples/requests.csv"
 
 
@@ -103,6 +105,8 @@ def test_a_corrector_moves_the_batch():
         (lambda served: served.replace(engine="tgi"), "vllm, sglang, trtllm"),
         (lambda served: served.replace(engine_version=0.19), "must be text"),
         (lambda served: served.step(batch=3, past_tokens=[1, 2]), "must agree"),
+        (lambda served: served.next_step([1], [], free_blocks=0, seconds=0), "seconds is 0"),
+        (lambda served: served.best_rate("examples/requests.csv", share=0), "share is 0"),
         (lambda served: served.next_step([1], []), "either a pool or"),
         (lambda served: served.replace(gpu="t4").pool(), "leaves t4 no room for a cache"),
     ],
@@ -158,3 +162,70 @@ def test_replay_counts_what_it_rejects(cli):
     trace = gp.Trace.load("examples/requests.csv")
     over = sum(a + b > 2048 for a, b in zip(trace.prompt_tokens, trace.output_tokens, strict=True))
     assert f"rejected {over} requests over the context of 2,048" in cli(f"{REPLAY} -d h100 --max-context 2k")
+
+
+def test_a_lone_sequence_with_a_window_gets_through_the_smallest_pool():
+    windowed = gp.Model.parse(json.dumps(CONFIG | {"model_type": "mistral", "sliding_window": 64}))
+    served = gp.Deployment("h100", windowed, max_context=1024, token_budget=64, prefix_cache=False)
+    served = served.replace(kv_blocks=served.sequence_blocks + 1)
+    pool = served.pool()
+    sequence = pool.admit(1024, chunk_tokens=64).sequence
+    for past in range(64, 1024, 64):
+        assert served.next_step([(past, 1024 - past)], [], pool=pool).scheduled_tokens == (64,)
+        assert pool.advance([sequence], tokens=[64]).advanced == 1
+
+
+def test_advice_does_not_send_sglang_out_of_memory():
+    served = gp.Deployment("rtx-4090", LLAMA, engine="sglang", max_context=50000)
+    assert served.replace(memory_fraction=0.96).fits and served.activation_bytes > 0.1 * served.total_bytes
+    assert "larger_fraction" not in [each.code for each in served.advice]
+
+
+def test_too_few_blocks_are_not_called_too_little_memory():
+    assert "needs 513 blocks (now 100)" in gp.Deployment("h100", LLAMA, max_context=8192, kv_blocks=100).advice[0].text
+
+
+def test_plans_batch_keeps_its_target_in_a_long_run(cli):
+    (plan,) = cli.json(f"plan {LLAMA} -d h100 --max-context 8k --tpot 30ms")["plans"]
+    chosen, count = plan["speed"]["chosen"], 4000
+    served = gp.Deployment("h100", LLAMA, max_context=8192, max_sequences=chosen["batch"])
+    run = served.replay(gp.Trace(prompt_tokens=[1024] * count, output_tokens=[256] * count))
+    assert run.tpot.p50 == pytest.approx(chosen["tpot_seconds"], rel=0.005)
+    assert run.output_tokens_per_second == pytest.approx(chosen["output_tokens_per_second"], rel=0.02)
+
+
+EXPERTS = {"model_type": "qwen3_moe", "num_experts": 16, "num_experts_per_tok": 2, "moe_intermediate_size": 768}
+FP8_BLOCKS = {"quantization_config": {"quant_method": "fp8", "weight_block_size": [128, 128]}}
+
+
+@pytest.mark.parametrize(
+    ("keys", "flags", "wanted", "unwanted"),
+    [
+        ({}, "--tp 8 --pp 2", "--nnodes 2 --node-rank RANK --master-addr HOST", None),
+        ({}, "--tp 8 --pp 2 --engine sglang", "--nnodes 2 --node-rank RANK --dist-init-addr", None),
+        ({}, "--pp 2 --max-sequences 8 --engine trtllm", "--max_batch_size 4 ", None),
+        ({}, "--tp 4 --dp 2 --engine sglang", "--tp-size 2 --dp-size 2", "--enable-dp-attention"),
+        ({}, "--tp 4 --dp 2 --engine trtllm", "start 2 of these", "attention_dp"),
+        (EXPERTS, "--dp 4 --engine sglang", "--max-running-requests 32 --chunked-prefill-size 8192", None),
+        (EXPERTS | FP8_BLOCKS, "--tp 4", "--enable-expert-parallel", "refuse"),
+        (EXPERTS | FP8_BLOCKS, "--tp 2", "--tensor-parallel-size 2", "--enable-expert-parallel"),
+        (EXPERTS | FP8_BLOCKS, "--tp 4 --ep 1", "shares 192 wide", None),
+        (FP8_BLOCKS, "--weight-format bf16", "a checkpoint that is not quantised", None),
+        (FP8_BLOCKS, "--weight-format fp8", "a checkpoint that is quantised to fp8", "--quantization"),
+        ({}, "--weight-format fp16", "--dtype float16", "no flag"),
+        ({}, "--token-budget 4", "--max-num-seqs 4 ", None),
+        ({}, "--max-context 256k", "over the model's 131,072", None),
+        ({}, "--engine sglang --memory-fraction 1", "lower it", None),
+        ({}, "--tp 1 --sequences 100", "sequences of the full context, not 100", None),
+        ({}, "--tpot 1ms", "even one request misses --tpot", None),
+        ({}, "--kv-blocks 33 --max-context 512 --tpot 1s", "--max-num-seqs 1 ", None),
+    ],
+)
+def test_plan_gives_a_command_that_the_engine_would_take(cli, tmp_path, keys, flags, wanted, unwanted):
+    (tmp_path / "model.json").write_text(json.dumps(CONFIG | keys))
+    text = cli(f"plan {tmp_path}/model.json -d h100 --max-sequences 8 --prompt 400 --output 8 {flags}")
+    assert wanted in text and (unwanted is None or unwanted not in text)
+
+
+def test_a_target_that_may_be_milliseconds_needs_its_unit(cli):
+    assert "50ms or 50s" in cli(f"{REPLAY} -d h100 --tpot 50", status=2)

@@ -35,11 +35,10 @@ def _version_number(version: str | None) -> int | None:
 
 
 def _config_of(settings: dict[str, Any]) -> _abi.DeploymentConfig:
-    """In C a 0 asks for the default, so here, where None does, a 0 is a mistake."""
     engine, cache = settings["engine"], settings["prefix_cache"]
-    for name, value in settings.items():
-        if name not in ("prefix_cache", "gather_cost") and isinstance(value, int | float) and value == 0:
-            raise ArgumentError(f"{name} is 0; leave it out for the default")
+    _schedule.refuse_zeros(
+        **{name: each for name, each in settings.items() if name not in ("prefix_cache", "gather_cost")}
+    )
     coded = {
         "engine": choice(_abi.Engine, _SPELLINGS.get(str(engine).lower(), engine), "engine"),
         "engine_version": _version_number(settings["engine_version"]),
@@ -116,7 +115,7 @@ class Deployment:
         self.network_latency: float = config.network_latency_seconds
 
     def _take_memory(self, plan: _abi.MemoryPlan) -> None:
-        self.fits: bool = bool(plan.fits)  #: a sequence of the full context, without which engines do not start
+        self.fits: bool = bool(plan.fits)  #: a sequence of the full context, without which vLLM does not start
         self.missing_bytes: int = plan.missing_bytes
         self.total_bytes: int = plan.total_bytes
         self.weight_bytes: int = plan.weight_bytes
@@ -191,7 +190,7 @@ class Deployment:
         """The next step of a live scheduler, within `seconds`. It changes nothing.
 
         A sequence is its (past, pending) tokens. A bare number is the past of one that decodes, or the prompt of one
-        that waits.
+        that waits. They are those of one `dp` group; the other groups and micro-batches are taken to be as busy.
         """
         return _schedule.choose_admission(self._handle, running, waiting, pool, free_blocks, seconds, corrector)
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from . import _abi
 from ._library import Handle, ask, ask_list, call, real, struct
 from ._results import Advice, ask_advice, choice, result, word
+from ._schedule import refuse_zeros
 
 #: Gets the requests that have ended so far, and all of them.
 Progress = Callable[[int, int], None]
@@ -89,10 +90,13 @@ class Replay:
     caveats: tuple[str, ...]
     _requests: bytes = dataclasses.field(repr=False)
 
+    def _raw_requests(self) -> "ctypes.Array[_abi.ReplayRequest]":
+        kind = _abi.ReplayRequest * (len(self._requests) // ctypes.sizeof(_abi.ReplayRequest))
+        return kind.from_buffer_copy(self._requests)
+
     @functools.cached_property
     def requests(self) -> tuple[ReplayRequest, ...]:
         """Each request, in the trace's order."""
-        kind = _abi.ReplayRequest * (len(self._requests) // ctypes.sizeof(_abi.ReplayRequest))
         return tuple(
             result(
                 ReplayRequest,
@@ -100,7 +104,7 @@ class Replay:
                 outcome=word(_abi.Outcome, raw.outcome),
                 **{name: getattr(raw, name + "_seconds") for name in ("arrival", "queue", "ttft", "latency")},
             )
-            for raw in kind.from_buffer_copy(self._requests)
+            for raw in self._raw_requests()
         )
 
 
@@ -116,6 +120,7 @@ class RateChoice:
 def options_of(
     policy: str | None, rate: float | None, seed: int, ttft: float | None, tpot: float | None, latency: float | None
 ) -> _abi.ReplayOptions:
+    refuse_zeros(rate=rate, ttft=ttft, tpot=tpot, latency=latency)
     return struct(
         _abi.ReplayOptions,
         policy=choice(_abi.Policy, policy and str(policy).replace("-", "_"), "policy"),
@@ -161,5 +166,6 @@ def run(deployment: Handle, trace: _abi.Trace, options: _abi.ReplayOptions, prog
 
 
 def choose_rate(deployment: Handle, trace: _abi.Trace, options: _abi.ReplayOptions, share: float) -> RateChoice:
+    refuse_zeros(share=share)
     raw = ask("rate_choose", _abi.RateChoice, deployment, trace, options, real(share, "share"))
     return result(RateChoice, raw, limit=word(_abi.Delay, raw.limit))

@@ -78,6 +78,13 @@ class Corrector:
             call("corrector_observe", self._handle, served, _step(batch, new_tokens, past_tokens, None), seconds)
 
 
+def refuse_zeros(**settings: object) -> None:
+    """In C a 0 asks for the default, so here, where None does, a 0 is a mistake."""
+    for name, value in settings.items():
+        if isinstance(value, int | float) and value == 0:
+            raise ArgumentError(f"{name} is 0; leave it out for the default")
+
+
 @contextlib.contextmanager
 def _borrowed(owner: Any, kind: type[Corrector] | type[KvPool], name: str) -> Iterator[int | None]:
     """The address of a handle that other threads may change, while they are kept from it."""
@@ -120,6 +127,7 @@ def estimate_step(
 def choose_batch(
     deployment: Handle, new_tokens: int, past_tokens: int, seconds: float | None, corrector: Corrector | None
 ) -> BatchChoice:
+    refuse_zeros(seconds=seconds)
     with _borrowed(corrector, Corrector, "corrector") as address:
         goal = struct(
             _abi.BatchGoal, new_tokens=new_tokens, past_tokens=past_tokens, step_seconds=seconds, corrector=address
@@ -151,6 +159,7 @@ def choose_admission(
 ) -> Admission:
     if (pool is None) == (free_blocks is None):
         raise ArgumentError("give either a pool or a count of free_blocks")
+    refuse_zeros(seconds=seconds)
     first = _pairs(running, "running")
     every = first + _pairs(waiting, "waiting")
     past, pending = (_column([each[i] for each in every], name) for i, name in enumerate(("past", "pending")))

@@ -10,6 +10,7 @@ import bisect
 import dataclasses
 import functools
 import shlex
+import statistics
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -19,13 +20,13 @@ from .._model import Model
 from .._trace import Trace
 from . import options, serving, units
 from .engine_flags import Launch, launch_of
+from .progress import progress_bar
 from .report import Report, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DRAWS = True
-WAVES = 4  # of requests through a full batch, so that the first and the last count for little
 LIMITS = {"memory": "memory", "time": "--tpot", "sequences": "--max-sequences", "tokens": "--token-budget"}
 
 
@@ -69,13 +70,18 @@ def _lengths(arguments: argparse.Namespace, context: int) -> tuple[int, int]:
 
 
 def _capped(served: Deployment, batch: int) -> Deployment:
-    return served.replace(max_sequences=-(-batch // served.dp))
+    return served.replace(max_sequences=batch // served.dp)
 
 
 def _point(served: Deployment, prompt: int, output: int, batch: int) -> Point:
-    count = WAVES * batch
-    done = _capped(served, batch).replay(Trace(prompt_tokens=[prompt] * count, output_tokens=[output] * count))
-    return Point(batch, done.tpot.mean, done.output_tokens_per_second)
+    """Three waves of requests. The first fills the batch and the last empties it, so only the second is steady."""
+    trace = Trace(prompt_tokens=[prompt] * (3 * batch), output_tokens=[output] * (3 * batch))
+    done = _capped(served, batch).replace(prefix_cache=False).replay(trace)  # they share nothing, and this is quicker
+    requests = done._raw_requests()
+    first, second = requests[:batch], requests[batch : 2 * batch]
+    decoding = statistics.fmean(each.latency_seconds - each.ttft_seconds for each in second)
+    period = statistics.fmean(b.latency_seconds - a.latency_seconds for a, b in zip(first, second, strict=True))
+    return Point(batch, decoding / (output - 1), batch * output / period)
 
 
 def _speed(served: Deployment, prompt: int, output: int, target: float | None) -> Speed:
@@ -108,24 +114,33 @@ def _memory_column(served: Deployment) -> dict[str, str]:
     } | ({} if served.fits else {"short by": units.size(served.missing_bytes)})
 
 
-def _speed_column(served: Deployment, speed: Speed | None) -> dict[str, str]:
+def _speed_column(served: Deployment, speed: Speed | None, *, per_gpu: bool) -> dict[str, str]:
     if speed is None:
         return {}
     point = speed.chosen or speed.curve[0]
     return {
-        "batch": f"{point.batch:,}" if speed.chosen else "none (below: 1)",
+        "batch": f"{point.batch:,}" + ("" if speed.chosen else ", too slow"),
         "limited by": LIMITS[speed.limit],
         "first token, when idle": units.seconds(speed.lone_ttft_seconds),
         "each later token": units.seconds(point.tpot_seconds),
         "output tokens a second": units.digits(point.output_tokens_per_second),
-    } | ({"for each GPU": units.digits(point.output_tokens_per_second / served.gpus)} if served.gpus > 1 else {})
+    } | ({"for each GPU": units.digits(point.output_tokens_per_second / served.gpus)} if per_gpu else {})
 
 
-def _advice(placed: serving.Placed, served: Deployment) -> list[str]:
-    fewer = [each for each in placed.smallest.advice if each.code != "more_gpus"]
+def _advice(placed: serving.Placed, served: Deployment, speed: Speed | None, sequences: int) -> list[str]:
+    """Where GPUs were added to make it fit, also what would do instead."""
+    lines = [f"{served.device.id}: {each}" for each in served.advice]
+    if served.fits and sequences > max(served.max_concurrency, 1):
+        held = units.digits(served.max_concurrency)
+        lines.insert(0, f"{served.device.id}: it holds {held} sequences of the full context, not {sequences:,}")
+    if speed and not speed.chosen:
+        lines.insert(0, f"{served.device.id}: even one request misses --tpot; try a larger --tp, or narrower weights")
     if placed.smallest.fits or not served.fits:
-        return [f"{served.device.id}: {each}" for each in served.advice]
-    return [f"{placed.smallest.gpus} x {served.device.id}: {each}" for each in fewer]
+        return lines
+    instead = [each for each in placed.smallest.advice if each.code not in ("more_gpus", "replicated_cache")]
+    return [f"{placed.smallest.gpus} x {served.device.id}: {each}" for each in instead] + [
+        f"{served.gpus} x {line}" for line in lines
+    ]
 
 
 def _show_launch(report: Report, served: Deployment, launch: Launch) -> None:
@@ -143,11 +158,11 @@ def run(arguments: argparse.Namespace) -> Report:
     speeds, deployments = [], []
     for served in (each.served for each in placed):
         work = functools.partial(_speed, served, prompt, output, arguments.tpot)
-        speed = serving.attempt(work, served, notes, is_alone=False) if served.fits else None
+        with progress_bar(f"Timing {served.device.id}"):
+            speed = serving.attempt(work, served, notes, is_alone=False) if served.fits else None
         speeds.append(speed)
-        deployments.append(
-            _capped(served, speed.chosen.batch) if speed and speed.chosen and speed.limit == "time" else served
-        )
+        # Whatever binds, only the limit on sequences keeps an engine from taking more than the target allows.
+        deployments.append(_capped(served, speed.chosen.batch) if speed and speed.chosen and arguments.tpot else served)
     launches = [launch_of(each, arguments.model) if each.fits else None for each in deployments]
     plans = [
         serving.data_of(served) | {"speed": speed, "launch": launch, "advice": served.advice, "caveats": served.caveats}
@@ -161,9 +176,12 @@ def run(arguments: argparse.Namespace) -> Report:
     serving.side_by_side(report, deployments, list(map(_memory_column, deployments)), "on each GPU")
     if any(speeds):
         heading = f"{prompt:,} tokens in, {output:,} out"
-        serving.side_by_side(report, deployments, list(map(_speed_column, deployments, speeds)), heading)
+        column = functools.partial(_speed_column, per_gpu=any(each.gpus > 1 for each in deployments))
+        serving.side_by_side(report, deployments, list(map(column, deployments, speeds)), heading)
         report.draw = functools.partial(draw, deployments, speeds, arguments.tpot, f"{model.name}: {heading}")
-    report.advise(line for pair in zip(placed, deployments, strict=True) for line in _advice(*pair))
+    report.advise(
+        line for pair in zip(placed, deployments, strict=True) for line in _advice(*pair, arguments.sequences)
+    )
     report.advise([*model.assumptions, *notes], "Notes")
     report.caveats(c for each in (*deployments, *speeds) if each for c in each.caveats)
     for served, launch in zip(deployments, launches, strict=True):

@@ -2,9 +2,14 @@
 
 import contextlib
 import sys
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from typing import TypeVar
 
 from .report import printable
+
+_T = TypeVar("_T")
 
 
 @contextlib.contextmanager
@@ -17,3 +22,18 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task(escape(printable(label)), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def waiting_for(label: str, work: Callable[[], _T]) -> _T:
+    """One long call of the library. It runs in a thread, since Python hears Ctrl-C only between calls."""
+    future: Future[_T] = Future()
+
+    def settle() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    with progress_bar(label):
+        threading.Thread(target=settle, daemon=True).start()
+        return future.result()

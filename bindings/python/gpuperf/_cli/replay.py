@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING, Any
 
 from .._deployment import Deployment
 from .._model import Model
-from .._replay import Distribution, Progress, RateChoice, Replay
+from .._replay import Distribution, RateChoice, Replay
 from .._trace import Trace
 from . import options, serving, units
-from .progress import progress_bar
+from .progress import progress_bar, waiting_for
 from .report import Report, plain
 
 if TYPE_CHECKING:
@@ -54,12 +54,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     serving.add_arguments(parser)
 
 
-def _run(served: Deployment, trace: Trace, arguments: argparse.Namespace, progress: Progress) -> Run:
+def _best_rate(served: Deployment, trace: Trace, **how: Any) -> RateChoice:
+    return waiting_for(f"Finding the highest rate on {served.device.id}", lambda: served.best_rate(trace, **how))
+
+
+def _run(served: Deployment, trace: Trace, arguments: argparse.Namespace) -> Run:
     targets = {name: getattr(arguments, name) for name in TARGETS}
     how: dict[str, Any] = {"policy": arguments.policy, "seed": arguments.seed} | targets
-    replay = served.replay(trace, rate=arguments.rate, progress=progress, **how)
+    with progress_bar(f"Replaying on {served.device.id}") as progress:
+        replay = served.replay(trace, rate=arguments.rate, progress=progress, **how)
     is_asked = any(targets.values()) and replay.finished
-    return Run(served, replay, served.best_rate(trace, share=arguments.share, **how) if is_asked else None)
+    return Run(served, replay, _best_rate(served, trace, share=arguments.share, **how) if is_asked else None)
 
 
 def _spread(delay: Distribution) -> str:
@@ -96,13 +101,14 @@ def run(arguments: argparse.Namespace) -> Report:
     notes = [*model.assumptions, *trace.assumptions]
     if trace.arrivals is None and not arguments.rate:
         notes.append("the trace has no arrival times, so all requests arrive at once; --rate spreads them")
+    if model.state_bytes and trace.hashes and arguments.prefix_cache is not False:
+        notes.append("the model has recurrent layers, so its prompts share no prefix")
     runs: list[Run] = []
     for served in (each.served for each in placed):
-        with progress_bar(f"Replaying on {served.device.id}") as progress:
-            work = functools.partial(_run, served, trace, arguments, progress)
-            runs += filter(
-                None, [serving.attempt(work, served, notes, is_alone=served is placed[-1].served and not runs)]
-            )
+        is_last_hope = served is placed[-1].served and not runs
+        work = functools.partial(_run, served, trace, arguments)
+        if done := serving.attempt(work, served, notes, is_alone=is_last_hope):
+            runs.append(done)
     replays = [serving.data_of(each.served) | plain(each.replay) | {"best_rate": each.best} for each in runs]
     report = Report({"model": model.name, "requests": len(trace), "replays": replays, "assumptions": notes})
     report.draw = functools.partial(draw, runs, trace, arguments)
@@ -128,7 +134,7 @@ def _draw_time(pool: "Axes", batch: "Axes", run: Run, color: str) -> None:
 
 def _sweep(run: Run, trace: Trace, arguments: argparse.Namespace) -> list[Replay]:
     how = {"policy": arguments.policy, "seed": arguments.seed}
-    capacity = (run.best or run.served.best_rate(trace, **how)).saturated_per_second
+    capacity = (run.best or _best_rate(run.served, trace, **how)).saturated_per_second
     replays = []
     with progress_bar(f"Sweeping the rate on {run.served.device.id}") as progress:
         for done, load in enumerate(LOADS):

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ from .._deployment import Deployment
 from .._errors import ArgumentError, Error
 from .._model import Model
 from . import options, units
+from .engine_flags import cut_width
 from .report import Report
 
 _T = TypeVar("_T")
@@ -59,6 +61,8 @@ def duration(text: str) -> float:
     """50ms"""
     if not (seconds := options.amount("seconds")(text)):
         raise argparse.ArgumentTypeError("a target must be over 0")
+    if seconds >= 10 and not text.rstrip()[-1].isalpha():
+        raise argparse.ArgumentTypeError(f'"{text}" needs a unit: {text}ms or {text}s')
     return seconds
 
 
@@ -68,17 +72,26 @@ class Placed:
     smallest: Deployment  #: as it was asked for, before any GPUs were added
 
 
+def _with_whole_blocks(served: Deployment) -> Deployment:
+    """Where engines cannot split each expert among the GPUs, they must deal out whole ones."""
+    if not cut_width(served) or max(each.experts or 0 for each in served.model.layers) < served.tp:
+        return served
+    dealt = served.replace(ep=served.tp)
+    return served if cut_width(dealt) else dealt
+
+
 def place(arguments: argparse.Namespace, model: Model, sequences: int = 1, **defaults: Any) -> list[Placed]:
     """On each device; on the fewest GPUs that hold that many sequences of the full context, unless told how many."""
     settings = defaults | {name: value for name in SETTINGS if (value := getattr(arguments, name)) is not None}
     is_counted = "tp" in settings or "pp" in settings
-    settings.setdefault("tp", max(settings.get("ep", 1), settings.get("dp", 1)))
+    settings.setdefault("tp", math.lcm(settings.get("ep") or 1, settings.get("dp") or 1))
     placed = []
     for gpu in options.open_devices(arguments, needs="memory.capacity"):
         asked = Deployment(gpu, model, **settings)
         is_enough = asked.fits and (sequences == 1 or asked.max_concurrency >= sequences)
-        more = None if is_counted or is_enough or "kv_blocks" in settings else asked.fewest_gpus(sequences)
-        placed.append(Placed(more or asked, asked))
+        is_settled = is_counted or is_enough or "kv_blocks" in settings
+        served = asked if is_settled else asked.fewest_gpus(sequences) or asked.fewest_gpus() or asked
+        placed.append(Placed(served if "ep" in settings else _with_whole_blocks(served), asked))
     return placed
 
 
