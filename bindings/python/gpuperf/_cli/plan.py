@@ -179,9 +179,8 @@ def run(arguments: argparse.Namespace) -> Report:
         column = functools.partial(_speed_column, per_gpu=any(each.gpus > 1 for each in deployments))
         serving.side_by_side(report, deployments, list(map(column, deployments, speeds)), heading)
         report.draw = functools.partial(draw, deployments, speeds, arguments.tpot, f"{model.name}: {heading}")
-    report.advise(
-        line for pair in zip(placed, deployments, strict=True) for line in _advice(*pair, arguments.sequences)
-    )
+    rows = zip(placed, deployments, speeds, strict=True)
+    report.advise(line for row in rows for line in _advice(*row, arguments.sequences))
     report.advise([*model.assumptions, *notes], "Notes")
     report.caveats(c for each in (*deployments, *speeds) if each for c in each.caveats)
     for served, launch in zip(deployments, launches, strict=True):
