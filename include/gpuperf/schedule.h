@@ -87,7 +87,8 @@ GPUPERF_API gpuperf_status gpuperf_batch_choose(const gpuperf_deployment *deploy
 
 /**
  * The next step, by vLLM's rules and within a time: decodes first, then prompts in order, the last of them cut short.
- * A sequence is admitted only if its whole prompt fits. If nothing decodes, no target leaves the step without a token.
+ * A sequence is admitted only if its whole prompt fits. If nothing decodes and even one token misses the target, the
+ * step may take a tenth longer than that token would.
  */
 GPUPERF_API gpuperf_status gpuperf_admission_choose(const gpuperf_deployment *deployment, const gpuperf_queue *queue,
                                                     gpuperf_admission *admission, gpuperf_error *error);

@@ -12,7 +12,10 @@ static bool holds(const gpuperf_deployment *deployment, gpuperf_deployment_confi
 /* GPUs are rented in doublings of the least that the groups need, and then by the node. */
 static bool is_rented(uint32_t gpus, uint32_t least, uint32_t node)
 {
-    return gpus % node == 0 || (gpus < node && gpus % least == 0 && is_power_of_two(gpus / least));
+    uint32_t doubled = least;
+    while (doubled < gpus)
+        doubled *= 2;
+    return gpus < node ? gpus == doubled : gpus % max_u32(node, 1) == 0;
 }
 
 /* The groups stay as many, but experts that were dealt out to every GPU still are. */
@@ -26,10 +29,11 @@ static gpuperf_deployment_config fewest_gpus(const gpuperf_deployment *deploymen
     config.kv_blocks = 0;
     struct plan plan;
     for (uint32_t gpus = least; gpus <= MOST_TRIED; gpus++) {
-        for (uint32_t tp = (uint32_t)min_u64(gpus, widest); is_rented(gpus, least, now->gpus_per_node) && tp >= least;
-             tp--) {
+        if (!is_rented(gpus, least, now->gpus_per_node))
+            continue;
+        for (uint32_t tp = (uint32_t)min_u64(gpus, widest); tp > 0; tp--) {
             config.tp = tp, config.pp = gpus / tp, config.ep = now->ep > 1 && now->ep == now->tp ? tp : config.ep;
-            if (gpus % tp == 0 && holds(deployment, config, sequences, &plan))
+            if (gpus % tp == 0 && tp >= least && holds(deployment, config, sequences, &plan))
                 return config;
         }
     }

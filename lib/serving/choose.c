@@ -239,6 +239,22 @@ static struct point draft_prompts(const struct draft *draft, gpuperf_admission *
     return stopped_by(GPUPERF_BATCH_LIMIT_NONE, tokens, out);
 }
 
+/* Where nothing decodes and one token is already late, a token a step would only make the prompt later. */
+static struct point cut_to_time(const struct draft *draft, struct point most, gpuperf_admission *out)
+{
+    const double slack = 1.1;
+    struct point least = {.amount = !draft->decodes};
+    if (most.amount <= least.amount)
+        return most;
+    least.seconds = time_draft(draft, least.amount);
+    double target = draft->queue.step_seconds;
+    target = least.seconds > target && !draft->decodes ? slack * least.seconds : target;
+    if (most.seconds <= target)
+        return most;
+    out->limit = GPUPERF_BATCH_LIMIT_TIME;
+    return least.seconds <= target ? largest_within(time_draft, draft, least, most, target) : least;
+}
+
 static void write_schedule(const struct draft *draft, gpuperf_admission *out)
 {
     const gpuperf_queue *queue = &draft->queue;
@@ -297,13 +313,8 @@ gpuperf_status gpuperf_admission_choose(const gpuperf_deployment *deployment, co
     out.limit = draft.kept < in->running ? GPUPERF_BATCH_LIMIT_MEMORY : out.limit;
     struct point chosen = draft_prompts(&draft, &out);
     chosen.seconds = time_draft(&draft, chosen.amount);
-    uint64_t fewest = !draft.decodes;
-    if (in->step_seconds > 0 && chosen.seconds > in->step_seconds && chosen.amount > fewest) {
-        struct point least = {fewest, time_draft(&draft, fewest)};
-        chosen = least.seconds <= in->step_seconds ? largest_within(time_draft, &draft, least, chosen, in->step_seconds)
-                                                   : least;
-        out.limit = GPUPERF_BATCH_LIMIT_TIME;
-    }
+    if (in->step_seconds > 0 && chosen.seconds > in->step_seconds)
+        chosen = cut_to_time(&draft, chosen, &out);
     out.preempted = in->running - draft.kept;
     out.decode_tokens = draft.decodes;
     out.prefill_tokens = (uint32_t)chosen.amount;

@@ -59,7 +59,7 @@ static gpuperf_collective collective_of(const gpuperf_deployment_config *config,
                                         uint32_t ranks, double bytes)
 {
     uint32_t per_node = min_u32(ranks, config->gpus_per_node);
-    while (ranks % per_node)
+    while (per_node > 1 && ranks % per_node)
         per_node--;
     return (gpuperf_collective){
         .size = sizeof(gpuperf_collective),

@@ -100,12 +100,26 @@ TEST(a_time_cuts_the_last_prompt_short_but_no_decode)
     gpuperf_deployment_free(served);
 }
 
+TEST(a_target_out_of_reach_does_not_feed_a_prompt_token_by_token)
+{
+    /* Reading the weights takes 17 ms, in which an L40S multiplies over 100 tokens. */
+    gpuperf_deployment *served = llama_on("l40s", NULL);
+    uint32_t past = 0, pending = 2000;
+    gpuperf_admission got = GPUPERF_ADMISSION_INIT;
+    OK(gpuperf_admission_choose(served, SIZED(gpuperf_queue, 0, 1, 1000, &past, &pending, .step_seconds = 0.01), &got,
+                                ERR));
+    ck_assert(got.prefill_tokens >= 16 && got.limit == GPUPERF_BATCH_LIMIT_TIME);
+    ck_assert_double_le(got.step_seconds, 1.1 * step_seconds(served, STEP(.batch = 1)));
+    gpuperf_deployment_free(served);
+}
+
 TEST(a_queue_is_that_of_one_group_and_one_micro_batch)
 {
     gpuperf_deployment *served = llama_on("h100-sxm", SETTINGS(.tp = 2, .dp = 2, .pp = 2, .token_budget = 128));
     uint32_t scheduled[4], wanted[] = {1, 1, 100, 26}, all_new[16], all_past[16];
     gpuperf_admission got = admit(served, 100, 0, scheduled);
-    ck_assert_mem_eq(scheduled, wanted, sizeof wanted);
+    for (size_t i = 0; i < 4; i++)
+        ck_assert_uint_eq(scheduled[i], wanted[i]);
     for (size_t i = 0; i < 16; i++)
         all_new[i] = wanted[i % 4], all_past[i] = PAST[i % 4];
     NEAR(got.step_seconds, step_seconds(served, STEP(.batch = 16, .new_lens = all_new, .past_lens = all_past)), 1e-9);
