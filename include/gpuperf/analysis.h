@@ -4,8 +4,7 @@
  * Warps are run on what addresses and branches depend on. What memory holds is unknown unless the caller supplies it,
  * so each counter is a best and a worst case, which are equal where no unknown value matters.
  *
- * Limits: 512 MiB of text; in one kernel with the functions that it calls, 500,000 instructions, 65,536 memory
- * accesses, 200,000 registers that addresses depend on, and 64 levels of braces.
+ * `doc/analyze-model.md` says how it works, and `doc/limits.md` how large a kernel may be.
  */
 #ifndef GPUPERF_ANALYSIS_H
 #define GPUPERF_ANALYSIS_H

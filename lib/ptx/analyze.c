@@ -130,6 +130,11 @@ static gpuperf_status run_passes(struct report *report, gpuperf_error *error)
     if (!analysis->info.kernel || !analysis->info.target || !gpuperf_priv_sample_grid(report) ||
         !gpuperf_priv_count_lines(report))
         return FAIL_MEMORY(error);
+    if (machine->has_too_many_paths)
+        return FAIL_AT(
+            error, GPUPERF_ERROR_LIMIT,
+            ((struct place){program->module->source, machine->stopped_at ? machine->stopped_at->ptx_line : 0, 0}),
+            "unknown data sends a warp over %d ways at once; supply that data", MAX_PATHS);
     TRY(make_kernel(report, error));
     gpuperf_waves waves = GPUPERF_WAVES_INIT;
     gpuperf_occupancy_waves(machine->device, analysis->kernel, &analysis->launch, &waves, NULL);

@@ -181,7 +181,7 @@ struct machine_state {
     struct value scratch;
     uint64_t clock, deadline; /* steps */
     bool *is_endless;         /* by block: unknown data decides how often it runs */
-    bool has_supplied_data, has_tensor_loads, is_partial, lacks_memory;
+    bool has_supplied_data, has_tensor_loads, is_partial, has_too_many_paths, lacks_memory;
     const struct instruction *stopped_at, *divided_by_zero;
     gpuperf_caveats caveats;
     struct arena arena;

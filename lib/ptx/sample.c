@@ -103,19 +103,20 @@ static void index_in(const struct box *box, uint64_t number, uint32_t index[3])
         index[axis] = box->start[axis] + (uint32_t)(number % box->extent[axis]);
 }
 
-/* Runs about `wanted` blocks of a box, and returns how many. The variance comes from the differences of neighbours, so
- * that a steady slope, which such a sample follows well, does not count as error. */
-static uint64_t survey(struct sampler *sampler, struct box *box, double wanted)
+/* Runs `count` blocks of a box, unless that proves to take over `most_steps`; returns how many it ran. The variance
+ * comes from the differences of neighbours, so that a steady slope, which such a sample follows well, is no error. */
+static uint64_t run_sample(struct sampler *sampler, struct box *box, uint64_t count, double most_steps)
 {
     struct machine_state *machine = sampler->machine;
-    bool is_whole = wanted >= 0.75 * size_of(box);
-    uint64_t count = is_whole ? (uint64_t)size_of(box) : UINT64_C(1) << log2_floor((uint64_t)(1.5 * wanted));
+    bool is_whole = (double)count == size_of(box);
     uint64_t start = machine->clock;
     struct measures last = {{0}};
     box->mean = box->variance = last;
     memset(sampler->sums, 0, machine->tally_count * sizeof *sampler->sums);
     for (uint64_t number = 0; number < count && !machine->is_partial && !machine->lacks_memory; number++) {
         uint32_t index[3];
+        if (number && number < count / 2 && (double)(machine->clock - start) > most_steps)
+            return number;
         if (is_whole)
             index_in(box, number, index);
         else
@@ -133,6 +134,19 @@ static uint64_t survey(struct sampler *sampler, struct box *box, double wanted)
     box->steps = (double)(machine->clock - start) / (double)count;
     box->is_settled = agree(&box->variance, &(struct measures){{0}}, MEASURES);
     return count;
+}
+
+/* Runs about `wanted` blocks of a box, or starts again with fewer if they are slow. Returns how many. */
+static uint64_t survey(struct sampler *sampler, struct box *box, double wanted, double most_steps)
+{
+    for (;;) {
+        uint64_t count = wanted >= 0.75 * size_of(box) ? (uint64_t)size_of(box)
+                                                       : UINT64_C(1) << log2_floor((uint64_t)(1.5 * wanted));
+        uint64_t done = run_sample(sampler, box, count, most_steps);
+        if (done == count)
+            return count;
+        wanted = max_real((double)done, 2);
+    }
 }
 
 static void keep(struct sampler *sampler, const struct box *box, uint64_t count)
@@ -207,7 +221,8 @@ static void study(struct sampler *sampler, struct box *boxes, size_t count)
         min_real(max_real(all_spread * all_spread / (WANTED_ERROR * WANTED_ERROR), STUDY_BLOCKS), affordable);
     for (size_t i = 0; i < count; i++) {
         if (!boxes[i].is_settled)
-            keep(sampler, &boxes[i], survey(sampler, &boxes[i], max_real(wanted * spreads[i] / all_spread, 2)));
+            keep(sampler, &boxes[i],
+                 survey(sampler, &boxes[i], max_real(wanted * spreads[i] / all_spread, 2), 4 * affordable * steps));
     }
 }
 
@@ -226,7 +241,8 @@ static bool sample_boxes(struct sampler *sampler, double glance_blocks)
             box->extent[axis] = sampler->cuts[axis][rest % counts[axis] + 1] - box->start[axis];
         }
         double share = size_of(box) / (double)sampler->report->analysis->info.blocks;
-        uint64_t blocks = survey(sampler, box, max_real(share * max_real(4 * glance_blocks, 2 * PERIOD), 2));
+        uint64_t blocks =
+            survey(sampler, box, max_real(share * max_real(4 * glance_blocks, 2 * PERIOD), 2), STUDY_STEPS);
         if (box->is_settled)
             keep(sampler, box, blocks);
         for (size_t i = 0; i < MEASURES; i++)
@@ -277,20 +293,18 @@ static bool sample(struct sampler *sampler)
     struct machine_state *machine = sampler->machine;
     struct box grid = {.extent = {machine->query.grid[0], machine->query.grid[1], machine->query.grid[2]}};
     struct measures first = {{0}};
-    if (size_of(&grid) == 1) {
-        keep(sampler, &grid, survey(sampler, &grid, 1));
+    bool is_alike = size_of(&grid) == 1 || run_corners(sampler, &first);
+    if (size_of(&grid) <= 4 || machine->query.flags & GPUPERF_ANALYSIS_FULL) {
+        keep(sampler, &grid, survey(sampler, &grid, size_of(&grid), INFINITY));
         return true;
     }
-    bool is_alike = run_corners(sampler, &first);
     double steps = (double)machine->clock / max_u32(machine->footprint.block, 1);
     double glance_blocks = max_real(GLANCE_STEPS * (machine->has_supplied_data ? 16 : 1) / steps, 2);
-    bool is_small = size_of(&grid) <= max_real(is_alike ? glance_blocks : 8 * glance_blocks, 4);
-    if (is_small || machine->query.flags & GPUPERF_ANALYSIS_FULL) {
-        keep(sampler, &grid, survey(sampler, &grid, size_of(&grid)));
-        return true;
-    }
-    uint64_t count = is_alike ? survey(sampler, &grid, glance_blocks) : 0;
-    if (!count || !grid.is_settled || grid.mean.of[BY_THREADS] != first.of[BY_THREADS])
+    bool is_small = size_of(&grid) <= (is_alike ? 1 : 8) * glance_blocks;
+    uint64_t count =
+        is_alike || is_small ? survey(sampler, &grid, is_small ? size_of(&grid) : glance_blocks, STUDY_STEPS) : 0;
+    if ((double)count < size_of(&grid) &&
+        (!count || !is_alike || !grid.is_settled || grid.mean.of[BY_THREADS] != first.of[BY_THREADS]))
         return sample_boxes(sampler, glance_blocks);
     keep(sampler, &grid, count);
     return true;

@@ -23,6 +23,7 @@ static void park(struct machine_state *machine, struct warp *warp, uint32_t step
         paths[place].doubled |= own.doubled;
     } else if (warp->path_count == MAX_PATHS) {
         machine->deadline = 0;
+        machine->has_too_many_paths = true;
     } else {
         memmove(paths + place + 1, paths + place, (warp->path_count++ - place) * sizeof *paths);
         paths[place] = own;

@@ -30,6 +30,16 @@ static gpuperf_status accesses(uint64_t amount, gpuperf_error *error)
     return analyze(sandwich(KERNEL, "st.volatile.shared.b32 [s], 0;\n", amount, "ret;}"), error);
 }
 
+static gpuperf_status ways(uint64_t amount, gpuperf_error *error)
+{
+    struct input input = sandwich(KERNEL ".reg .pred %p; setp.eq.u32 %p, %clock, 0;", "&%p bra L#;", amount - 1, "");
+    for (char *guard = input.text; (guard = strchr(guard, '&'));)
+        *guard = '@'; /* which repeat() would replace */
+    repeat(&input, "ret; L#:", amount - 1);
+    repeat(&input, "ret;}", 1);
+    return analyze(input, error);
+}
+
 static gpuperf_status braces(uint64_t amount, gpuperf_error *error)
 {
     struct input input = nest(KERNEL, "{", "ret;", "}", amount);
@@ -68,6 +78,7 @@ const struct limit PTX_LIMITS[] = {
     {"instructions of a kernel", 500000, instructions, "500000 instructions", true},
     {"instructions of a kernel, by calls", 40, doublings_by_calls, "with its calls inlined", true},
     {"memory accesses of a kernel", 1 << 16, accesses, "65536 memory accesses", true},
+    {"ways of a warp", 128, ways, "over 128 ways", false},
     {"nesting of braces", 64, braces, "deeper than 64", false},
     {"nesting of a constant", 32, constant_depth, "deeper than 32", false},
     {"variables of a module", 1 << 20, variables, "1048576 variables", true},
