@@ -2,6 +2,7 @@
 #include "limits/limits.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MODULE ".version 8.0\n.target sm_90\n.address_size 64\n"
 #define KERNEL MODULE ".entry k() {\n.reg .b32 %r<2>;\n.shared .b32 s;\n"
