@@ -162,4 +162,4 @@ def test_the_kernels_times_are_near_the_measured_ones(analysed):
     pairs = [(r["time_us"] * 1e-6, a.estimate) for source in kernel_cases.SOURCES for r, a in analysed(source)]
     is_fitted = not any("borrowed" in estimate.caveats for _, estimate in pairs)
     error = statistics.mean(abs(estimate.seconds / seconds - 1) for seconds, estimate in pairs)
-    assert error < (0.13 if is_fitted else 0.4)
+    assert error < (0.10 if is_fitted else 0.4)
