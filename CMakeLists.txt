@@ -12,7 +12,10 @@ option(GPUPERF_BUILD_TESTS "Build the tests (needs Check)" OFF)
 option(GPUPERF_BUILD_FUZZERS "With the tests, build the libFuzzer programs (needs Clang)" OFF)
 option(GPUPERF_BUILD_EXAMPLES "Build the examples" OFF)
 option(GPUPERF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
-option(GPUPERF_STATIC_YAML "Link libyaml into the shared library, where it has an archive" ${SKBUILD})
+if(SKBUILD)
+  set(is_wheel ON) # SKBUILD is 2, which option() would take for OFF
+endif()
+option(GPUPERF_STATIC_YAML "Link libyaml into the shared library, where it has an archive" ${is_wheel})
 option(GPUPERF_WERROR "Treat warnings as errors" OFF)
 option(GPUPERF_INSTALL "Install the library" ${PROJECT_IS_TOP_LEVEL})
 

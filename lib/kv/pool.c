@@ -72,7 +72,7 @@ static gpuperf_status allocate(gpuperf_kv_pool *pool, gpuperf_error *error)
     for (uint32_t g = 0; g < config->group_count; g++)
         has_full |= pool->groups[g].kind == GPUPERF_KV_KIND_FULL && pool->groups[g].block_size == config->block_size;
     uint64_t longest = divide_up(config->max_context, config->block_size), held = min_u64(longest, config->blocks);
-    uint64_t tables = (uint64_t)config->max_sequences * config->group_count;
+    uint64_t tables = (uint64_t)config->max_sequences * max_u32(config->group_count, 1);
     pool->entry_mask = (1U << log2_ceil(held)) - 1;
     pool->entry_stride = (size_t)pool->entry_mask + 1 + SKEW;
     pool->key_stride = (size_t)(!has_cache ? 0 : has_full ? held : longest);

@@ -203,7 +203,8 @@ static void compute_packing(struct machine_state *machine, const struct instruct
     uint32_t parts = max_u32(instruction->result_count, instruction->source_count),
              bits = instruction->form->types[0].bits;
     bool is_vector = instruction->result_count == instruction->source_count;
-    if (bits > 64 || bits < parts || (!is_vector && instruction->result_count > 1 && instruction->source_count > 1)) {
+    if (!parts || bits > 64 || bits < parts ||
+        (!is_vector && instruction->result_count > 1 && instruction->source_count > 1)) {
         forget_results(machine, instruction, turn);
         return;
     }

@@ -114,7 +114,7 @@ static bool find_candidates(struct fuser *fuser)
         bool is_access = each->is_live && form->operation >= DO_LD && form->operation <= DO_RED;
         bool is_plain = is_access && form->operation <= DO_ST && !has(form, WITH_VOLATILE) &&
                         (form->space == SPACE_GLOBAL || form->space == SPACE_SHARED);
-        for (uint8_t space = SPACE_GLOBAL; space <= SPACE_SHARED; space++) {
+        for (uint8_t space = SPACE_GLOBAL; space <= (uint8_t)SPACE_SHARED; space++) {
             if (block_->loop != loop || (!is_plain && is_fence_for(form, space)))
                 streams[space] = (struct stream){streams[space].loads + 1, streams[space].stores + 1, {0}};
         }

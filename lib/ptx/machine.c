@@ -197,7 +197,7 @@ bool gpuperf_priv_make_contents(struct machine_state *machine, struct contents *
 static bool make_memory(struct machine_state *machine)
 {
     const struct program *program = machine->program;
-    size_t threads = (size_t)machine->resident_warps * LANES, half = MOST_LOCAL_BYTES / threads / 2;
+    size_t threads = (size_t)max_u32(machine->resident_warps, 1) * LANES, half = MOST_LOCAL_BYTES / threads / 2;
     if (program->tracked_spaces >> SPACE_LOCAL & 1) {
         machine->tracked_local_bytes = (size_t)min_u64(program->local_bytes, half);
         machine->local_stride = machine->tracked_local_bytes + (size_t)min_u64(program->call_bytes, half);

@@ -89,7 +89,7 @@ static gpuperf_status add_plain_sites(struct machine_state *machine, struct inst
     if (resources && gpuperf_kernel_describe(resources, &info, NULL) == GPUPERF_OK &&
         info.flags & GPUPERF_KERNEL_HAS_STACK && !info.stack_bytes)
         spaces &= ~(1U << SPACE_LOCAL);
-    for (uint8_t space = SPACE_GLOBAL; space <= SPACE_CONST; space++) {
+    for (uint8_t space = SPACE_GLOBAL; space <= (uint8_t)SPACE_CONST; space++) {
         struct site site = plain_site(program, instruction, space, piece);
         bool fits = form->space != SPACE_GENERIC || space != SPACE_SHARED ||
                     piece.width_bytes <= (form->operation <= DO_ST ? 16 : 8);

@@ -28,9 +28,10 @@ static double passes_over(const struct report *report, const struct region *regi
 {
     const uint32_t *grid = report->machine.query.grid;
     double period = 1, passes = 1;
-    for (uint32_t axis = 0; axis < 3; period *= grid[axis++]) {
+    for (uint32_t axis = 0; axis < 3; axis++) {
         if (region->shared_axes[READ] >> axis & 1)
             passes = ceil(grid[axis] * period / max_real(resident_blocks, period));
+        period *= grid[axis];
     }
     for (uint32_t axis = 2; axis > 0 && !(region->shared_axes[READ] >> axis); axis--)
         bytes /= grid[axis];
