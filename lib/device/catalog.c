@@ -28,18 +28,16 @@ static void resolver_free(struct resolver *resolver)
 /* The position of the latest entry of that id among the first `count`, or SIZE_MAX. */
 static size_t find_latest(const entry_list *entries, size_t count, const char *id)
 {
-    for (; count > 0; count--) {
-        if (same_text(entries->items[count - 1].id, id))
-            return count - 1;
-    }
-    return SIZE_MAX;
+    while (count-- > 0 && !same_text(entries->items[count].id, id))
+        continue;
+    return count;
 }
 
 /* Looks below `*layer`, and moves it to the entry found; built-in entries are below all. `entry->id` NULL is none. */
 static gpuperf_status find_entry(struct resolver *resolver, const char *id, size_t *layer, struct entry *entry)
 {
     *layer = find_latest(resolver->entries, *layer, id);
-    if (*layer != SIZE_MAX) {
+    if (*layer < resolver->entries->count) {
         *entry = resolver->entries->items[*layer];
         return GPUPERF_OK;
     }

@@ -203,16 +203,16 @@ static void compute_packing(struct machine_state *machine, const struct instruct
     uint32_t parts = max_u32(instruction->result_count, instruction->source_count),
              bits = instruction->form->types[0].bits;
     bool is_vector = instruction->result_count == instruction->source_count;
-    if (!parts || bits > 64 || bits < parts ||
-        (!is_vector && instruction->result_count > 1 && instruction->source_count > 1)) {
+    if (bits > 64 || bits < parts || (!is_vector && instruction->result_count > 1 && instruction->source_count > 1)) {
         forget_results(machine, instruction, turn);
         return;
     }
     struct value whole = *value_of(turn.warp, sources);
-    uint64_t *out = machine->scratch.lanes, mask = low_bits(bits / parts);
+    uint32_t part_bits = bits / parts; /* NOLINT(clang-analyzer-core.DivideZero): it has over two operands */
+    uint64_t *out = machine->scratch.lanes, mask = low_bits(part_bits);
     for (uint32_t part = 0; part < parts; part++) {
         const struct value *own = value_of(turn.warp, sources + (instruction->source_count > 1 ? part : 0));
-        uint32_t shift = bits / parts * part;
+        uint32_t shift = part_bits * part;
         if (is_vector) {
             write_lanes(machine, results + part, turn, own->lanes, own->known);
         } else if (instruction->result_count > 1) {

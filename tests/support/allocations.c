@@ -1,6 +1,13 @@
 #include "support/allocations.h"
 
-static _Thread_local struct {
+/* MinGW emulates thread-local variables with malloc(), so there all threads share one. */
+#ifdef _WIN32
+#define PER_THREAD
+#else
+#define PER_THREAD _Thread_local
+#endif
+
+static PER_THREAD struct {
     bool is_on;
     bool is_in_libyaml;
     bool covers_libyaml;
@@ -58,7 +65,7 @@ static void *counted(void *block)
     return block;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's --wrap sets these names. */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap sets these names. */
 void *__real_malloc(size_t bytes);
 void *__real_calloc(size_t count, size_t bytes);
 void *__real_realloc(void *block, size_t bytes);
@@ -101,5 +108,5 @@ void __wrap_free(void *block)
     watch.seen.live -= watch.is_on && block;
     __real_free(block);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
 #endif

@@ -1,6 +1,6 @@
 /* Counting allocations, and making one fail. The linker sends malloc() and its kin here, so this sees the library and
  * the test itself. Check allocates too: while watching, use EXPECT and OK, never ck_assert, and make kept handles
- * beforehand. Each thread has its own count. */
+ * beforehand. Except on Windows, each thread has its own count. */
 #ifndef GPUPERF_TESTS_ALLOCATIONS_H
 #define GPUPERF_TESTS_ALLOCATIONS_H
 
