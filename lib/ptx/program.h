@@ -111,6 +111,7 @@ struct block {
     uint32_t outer, after; /* of a head: the head of the loop around it, and the first block past its own */
     uint32_t exits;        /* of a head: branches that leave its loop */
     uint32_t trips;        /* of a loop of one block, if they are the same each time; else 0 */
+    bool is_unrolled;
     uint32_t enter, leave; /* its span in the tree of dominators */
 };
 

@@ -67,6 +67,7 @@ static bool repeat_body(struct program *program, struct block *block, uint32_t c
         block->loop = block->outer;
         block->taken = NO_INDEX;
     }
+    block->is_unrolled = true;
     block->first = first;
     block->end = (uint32_t)program->instructions.count;
     return true;

@@ -7,12 +7,25 @@
 
 enum { ALL_ZEROS = 64, MOST_PASSES = 8 };
 
+/* Ways of making a value that hide from the back end, in a loop that it unrolls, what it could know. */
+enum making {
+    MADE_PLAINLY,
+    MADE_BY_SHIFT,
+    /* An index that the loop itself works out, plus a counter that is still 0. (index + k) * 4 becomes index * 4 + 4 k
+     * for each k but 0, and the two are then taken for unrelated. */
+    MADE_IN_FIRST_TRIP,
+    /* The address 0, plus a shift, plus any constant. That is one instruction, whose constant is not taken out again.
+     */
+    MADE_FROM_FIRST_ARRAY
+};
+
 struct number {
     struct sum sum;
     uint32_t block;        /* where it got that value; NO_INDEX if it has none yet */
     uint32_t always_zeros; /* in every value that the register has at the end of a block */
     struct sum entry;      /* its value on the way into the loop whose head is `entered` */
     uint32_t entered;
+    enum making making;
 };
 
 struct numbering {
@@ -87,6 +100,11 @@ static struct sum read(struct numbering *numbering, const struct operand *operan
         number->entry = number->sum;
         number->entered = enters ? numbering->block : NO_INDEX;
         number->sum = value_at_start(operand->index, numbering->block, writes ? number->always_zeros : 0);
+        number->block = numbering->block;
+        number->making = MADE_PLAINLY;
+    } else if (block->is_unrolled && writes > 1 && number->block != numbering->block &&
+               number->making == MADE_FROM_FIRST_ARRAY) {
+        number->sum = opaque(mix(number->sum.base, number->sum.offset), zeros_of(number->sum));
         number->block = numbering->block;
     }
     return plus(number->sum, constant(operand->value));
@@ -177,7 +195,35 @@ static struct sum result_of(struct numbering *numbering, const struct instructio
         in[i] = read(numbering, &sources[i], form->types[0].bits);
         key = mix(mix(key, in[i].base), in[i].offset);
     }
-    return sum_of(form, in, &out) ? out : opaque(key, result_zeros(form, in));
+    if (!sum_of(form, in, &out))
+        return opaque(key, result_zeros(form, in));
+    bool is_apart = form->operation == DO_SHL && sources->kind == OPERAND_REGISTER &&
+                    numbering->numbers[sources->index].making == MADE_IN_FIRST_TRIP;
+    return is_apart ? opaque(key, zeros_of(out)) : out;
+}
+
+static enum making making_of(struct numbering *numbering, const struct instruction *instruction)
+{
+    const struct operand *sources = sources_of(numbering->program, instruction);
+    enum operation operation = instruction->form->operation;
+    if (operation != DO_ADD && operation != DO_MOV)
+        return operation == DO_SHL ? MADE_BY_SHIFT : MADE_PLAINLY;
+    enum making made[2] = {MADE_PLAINLY, MADE_PLAINLY};
+    struct sum in[2] = {constant(0), constant(0)};
+    for (uint32_t i = 0; i < min_u32(instruction->source_count, 2); i++) {
+        in[i] = read(numbering, sources + i, 32);
+        made[i] = sources[i].kind == OPERAND_REGISTER ? numbering->numbers[sources[i].index].making : MADE_PLAINLY;
+    }
+    size_t own = !in[0].base;
+    if (!in[own].base || in[!own].base)
+        return MADE_PLAINLY;
+    if (made[own] == MADE_FROM_FIRST_ARRAY || (made[own] == MADE_BY_SHIFT && in[!own].offset == SHARED_START))
+        return MADE_FROM_FIRST_ARRAY;
+    bool is_first_trip = numbering->folds_shared && numbering->program->blocks.items[numbering->block].is_unrolled &&
+                         operation == DO_ADD && !in[0].offset && !in[1].offset &&
+                         sources[own].kind == OPERAND_REGISTER &&
+                         numbering->numbers[sources[own].index].block == numbering->block;
+    return is_first_trip ? MADE_IN_FIRST_TRIP : MADE_PLAINLY;
 }
 
 static void number_instruction(struct numbering *numbering, struct instruction *instruction)
@@ -192,6 +238,7 @@ static void number_instruction(struct numbering *numbering, struct instruction *
             numbering->compared[i] = read(numbering, sources_of(program, instruction) + i, form->types[0].bits);
     }
     struct sum sum = result_of(numbering, instruction);
+    enum making making = making_of(numbering, instruction);
     for (uint32_t i = 0; i < instruction->result_count; i++) {
         const struct operand *result = results_of(program, instruction) + i;
         if (result->kind != OPERAND_REGISTER)
@@ -199,6 +246,7 @@ static void number_instruction(struct numbering *numbering, struct instruction *
         struct number *number = &numbering->numbers[result->index];
         uint32_t kept_zeros = number->block == numbering->block ? zeros_of(number->sum) : number->always_zeros;
         number->sum = sum;
+        number->making = making;
         if (i || instruction->guard.kind)
             number->sum = opaque(mix((uint64_t)(instruction - program->instructions.items), i + 2),
                                  min_u32(kept_zeros, zeros_of(sum)));

@@ -89,6 +89,10 @@ TEST(devices_with_extreme_facts_answer_or_refuse)
             continue;
         digest_of_queries(tour, &handles, (struct caller){.wild_seed = round % 2 ? round : 0});
         tour_serve(tour, handles.device, handles.model);
+        struct handles analysed = handles;
+        tour_make_analysis(tour, &analysed);
+        tour_analysis(tour, analysed.analysis);
+        gpuperf_analysis_free(analysed.analysis);
         gpuperf_device_free(handles.device);
         accepted++;
     }

@@ -34,6 +34,28 @@ TEST(counted_loops_are_unrolled_before_they_are_fused)
     COUNTS(RUN(ROWS(32) SUM_LOOP(".pragma \"nounroll\";")), "shared_load_requests", 8);
 }
 
+/* The counts are those of the disassembly of ptxas 13.0. */
+TEST(what_hides_alignment_from_the_back_end_hides_it_here)
+{
+#define TRIPS(first, address, next)                                                                                    \
+    ".shared .align 16 .b8 s[8192]; mov.u32 %r3, s; mov.f32 %f0, 0.0; shl.b32 %r4, %r0, 5;" first                      \
+    "OUT: bar.sync 0; mov.u32 %r5, 0; mov.u32 %r7, %r6; A:" address "add.f32 %f0, %f0, %f1;" next                      \
+    "add.s32 %r5, %r5, 1; setp.ne.s32 %p0, %r5, 8; @%p0 bra A; add.s32 %r2, %r2, -1; setp.gt.s32 %p1, %r2, 0; @%p1 "   \
+    "bra OUT;"                                                                                                         \
+    "st.global.f32 [%rd2], %f0;"
+#define INDEXED                                                                                                        \
+    TRIPS("mov.u32 %r6, 0;",                                                                                           \
+          "and.b32 %r11, %r0, 1008; add.s32 %r8, %r11, %r5; shl.b32 %r9, %r8, 2; add.s32 %r10, %r3, %r9; "             \
+          "ld.shared.f32 %f1, [%r10];",                                                                                \
+          "")
+#define MOVED                                                                                                          \
+    TRIPS("add.s32 %r8, %r3, %r4; add.s32 %r6, %r8, 8;", "ld.shared.f32 %f1, [%r7+-8];", "add.s32 %r7, %r7, 4;")
+    COUNTS(RUN(INDEXED, .device = "sm_80"), "shared_load_requests", 3);
+    COUNTS(RUN(INDEXED, .device = "sm_90"), "shared_load_requests", 2);
+    COUNTS(RUN(MOVED, .device = "sm_80"), "shared_load_requests", 4);
+    COUNTS(RUN(MOVED, .device = "sm_90"), "shared_load_requests", 2);
+}
+
 TEST(a_generic_access_goes_where_each_lane_points)
 {
     const gpuperf_analysis *both =

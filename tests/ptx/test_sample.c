@@ -52,7 +52,7 @@ TEST(blocks_that_differ_are_sampled_to_within_half_a_percent)
     CLOSE_TO(145e6, "rem.u32 %r6, %r4, 1184; setp.ge.u32 %p0, %r6, %r2; @%p0 ret;" STORE_AT("%r4"), .grid = {37000000},
              .n = 1160);
     /* A stride from 0 to 7 by a hash. */
-    double sectors = 0;
+    uint32_t sectors = 0;
     for (uint32_t block = 0; block < 4000000; block++)
         sectors += 31 * (block * block * 2654435761U >> 29) / 8 + 1;
     CLOSE_TO(sectors,
