@@ -122,8 +122,11 @@ void gpuperf_priv_exchange(struct machine_state *machine, const struct instructi
                         ALL_LANES);
         break;
     case DO_MBARRIER:
-        /* A wait ends at some time; how often it asks until then changes nothing else. */
-        write_same(machine, results, turn, 1, has(form, WITH_WAIT));
+        /* A wait ends at some time; how often it asks until then changes nothing else. No block takes over the work of
+         * another, which leaves the sum the same. */
+        write_same(machine, results, turn, has(form, WITH_WAIT), has(form, WITH_WAIT) || has(form, WITH_CANCELED));
+        for (uint32_t i = 1; i < instruction->result_count; i++)
+            settle(machine, results + i, turn, 0);
         break;
     case DO_BARRIER:
         if (machine->warp_count == 1) {

@@ -47,7 +47,8 @@ static const struct opcode {
     {"tensormap", DO_FENCE, NO_RESULT}, {"griddepcontrol", DO_FENCE, NO_RESULT}, {"prefetch", DO_HINT, NO_RESULT},
     {"prefetchu", DO_HINT, NO_RESULT}, {"applypriority", DO_HINT, NO_RESULT}, {"discard", DO_HINT, NO_RESULT},
     {"nanosleep", DO_HINT, NO_RESULT}, {"pmevent", DO_HINT, NO_RESULT}, {"brkpt", DO_HINT, NO_RESULT},
-    {"setmaxnreg", DO_HINT, NO_RESULT},
+    {"setmaxnreg", DO_HINT, NO_RESULT}, {"clusterlaunchcontrol.try_cancel", DO_FENCE, NO_RESULT},
+    {"clusterlaunchcontrol.query_cancel", DO_MBARRIER, 1},
 };
 
 #define WHOLE(kind, bits, values, format) {TYPE_##kind, bits, values, GPUPERF_FORMAT_##format}

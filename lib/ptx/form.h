@@ -34,7 +34,7 @@ enum operation {
     X(VOLATILE, "volatile") X(NC, "nc") X(CG, "cg") X(X2, "x2") X(X4, "x4") X(A, "a") X(B, "b") X(COL, "col") \
     X(SPARSE, "sp") X(EXPECT_TX, "expect_tx") X(WAIT, "try_wait") X(FINITE, "finite") X(INFINITE, "infinite") \
     X(NUMBER, "number") X(NOTANUMBER, "notanumber") X(NORMAL, "normal") X(SUBNORMAL, "subnormal") \
-    X(PAIR, "cta_group::2") X(INEXACT, "pack")
+    X(CANCELED, "is_canceled") X(INEXACT, "pack")
 /* clang-format on */
 
 #define LIST_MODIFIER(name, text) WITH_##name,

@@ -122,3 +122,11 @@ TEST(a_flag_that_another_warp_sets_is_not_waited_for_for_ever)
     COUNTS(polled, "global_store_requests", 2);
     BETWEEN(polled, "shared_load_requests", 2, INFINITY);
 }
+
+TEST(a_block_that_would_steal_work_does_its_own_alone)
+{
+    COUNTS(RUN(".reg .b128 answer; A:" STORE
+               "clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 %p0, answer; @%p0 bra A;",
+               .grid = {5}),
+           "global_store_requests", 5);
+}
