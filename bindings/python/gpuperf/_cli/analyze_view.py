@@ -269,7 +269,7 @@ def _losses(found: Sequence[tuple[Analysis, Finding]], device_count: int) -> dic
         shares = [_share_lost([pair]) for pair in losing]
         lost = f"from {min(shares):.0%} to {max(shares):.0%} of the time on {len(losing)} devices"
     is_hidden = all(each.seconds_lost == 0 for _, each in found)
-    return {"only": where * (len(found) < device_count), "loses": lost or HIDDEN * is_hidden}
+    return {"at": found[0][1].instruction or "", "only": where * (len(found) < device_count), "loses": lost or HIDDEN * is_hidden}
 
 
 def _share_lost(found: Iterable[tuple[Analysis, Finding]]) -> float:
