@@ -87,7 +87,7 @@ struct instruction {
 struct register_info {
     uint8_t bits;
     bool is_live, is_needed;
-    bool is_widened; /* an integer conversion reads it */
+    bool is_widened; /* a conversion reads it as an integer */
     uint32_t writes, slot;
 };
 

@@ -96,6 +96,14 @@ static bool has_effect(const struct form *form)
     return is_load ? has(form, WITH_VOLATILE) : form->operation > DO_MMA;
 }
 
+/* A BF16 becomes an FP32 by a shift of its bits. */
+static bool widens(const struct form *form)
+{
+    struct type from = source_type(form);
+    return form->operation == DO_CVT &&
+           (from.format == GPUPERF_FORMAT_BF16 || (from.kind != TYPE_REAL && form->types[0].kind != TYPE_REAL));
+}
+
 bool gpuperf_priv_mark_live(struct program *program)
 {
     struct slicer slicer = {.program = program};
@@ -109,8 +117,7 @@ bool gpuperf_priv_mark_live(struct program *program)
             const struct operand *source = sources_of(program, each);
             if (has_effect(each->form))
                 mark_instruction(&slicer, each);
-            if (each->form->operation == DO_CVT && each->form->types[0].kind != TYPE_REAL &&
-                source_type(each->form).kind != TYPE_REAL && source->kind == OPERAND_REGISTER)
+            if (widens(each->form) && source->kind == OPERAND_REGISTER)
                 program->registers.items[source->index].is_widened = true;
         }
         spread(&slicer);

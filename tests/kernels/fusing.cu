@@ -1,5 +1,6 @@
 // Shared accesses that ptxas does or does not fuse. Each name ends in the bytes that a thread loads and stores when n
 // is 1.
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 #define KERNEL(name, ...)                                                                                              \
@@ -87,3 +88,17 @@ KERNEL(two_apart_8_8, runs<4, 2, 0b0101>)
 KERNEL(middle_two_8_16, runs<4, 4, 0b0110>)
 KERNEL(three_12_12, runs<3, 3, 0b111>)
 KERNEL(six_24_24, runs<6, 6, 0b111111>)
+
+template <typename Value> __device__ void converted(void *in, void *out, int)
+{
+    __shared__ Value values[32][4];
+    for (int i = 0; i < 4; i++)
+        values[threadIdx.x][i] = ((Value *)in)[i * 32 + threadIdx.x];
+    __syncthreads();
+    float sum = 0;
+    for (int i = 0; i < 4; i++)
+        sum += float(values[31 - threadIdx.x][i]);
+    ((float *)out)[threadIdx.x] = sum;
+}
+KERNEL(from_halves_8_8, converted<half>)
+KERNEL(from_bfloats_8_8, converted<__nv_bfloat16>)
