@@ -47,6 +47,7 @@ if(WIN32)
   file(GENERATE OUTPUT gpuperf.def CONTENT "EXPORTS\n${names}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${exports})
   target_sources(gpuperf PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gpuperf.def)
+  target_link_options(gpuperf PRIVATE $<$<BOOL:${MINGW}>:-static-libgcc>) # or its users would need that DLL too
 elseif(APPLE)
   target_link_options(gpuperf PRIVATE LINKER:-exported_symbol,_gpuperf_*)
 else()
