@@ -78,7 +78,8 @@ static const struct wording {
      "misaligned address: an access of {0} B starts {1} B past a multiple of its size"},
     {GPUPERF_ADVICE_TRAP, "trap", "the kernel stops here with a trap or a failed assertion"},
     {GPUPERF_ADVICE_OVER_BUDGET, "over_budget",
-     "partial report: a block was still running here after {0} instructions; check the arguments, or raise the budget"},
+     "partial report: a block was still running here after {0} instructions; check the arguments (a pointer in place "
+     "of a 64-bit count is a huge number), or raise the instruction budget"},
     {GPUPERF_ADVICE_BANK_CONFLICT, "bank_conflict", "{2}-way bank conflict: {0.} wavefronts a request instead of {1.}"},
     {GPUPERF_ADVICE_UNCOALESCED, "uncoalesced", "uncoalesced: {0.} sectors a request instead of {1.}"},
     {GPUPERF_ADVICE_LOCAL_MEMORY, "local_memory",

@@ -42,7 +42,7 @@ static gpuperf_status settle_shapes(struct machine_state *machine, const struct 
 {
     gpuperf_analysis_query *query = &machine->query;
     if (!is_given(query->block) && !is_given(kernel->required_block))
-        return FAIL_ARGUMENT(error, "give the shape of a block; %.*s does not require one", SHOWN(kernel->name));
+        return FAIL_ARGUMENT(error, "give the shape of a block, since %.*s declares none", SHOWN(kernel->name));
     if (!is_given(query->block))
         memcpy(query->block, kernel->required_block, sizeof query->block);
     if (!is_given(query->cluster))

@@ -250,6 +250,7 @@ def test_an_endless_loop_gives_a_partial_report_that_passes_no_check(cli, tmp_pa
     printed = cli(line)
     assert "PARTIAL" in printed.splitlines()[0] and "after 10,000 instructions" in printed
     assert "st.global.u32 [%d], %r;" in printed and "-lineinfo" in printed
+    assert "global store" in printed and "wavefronts" not in printed and "FLOP" not in printed
     [result] = cli.json(line)["results"]
     assert result["is_partial"] and result["estimate"] is result["worst_counters"]["global_store_requests"] is None
     assert "partial report" in cli(f"{line} --max shared_conflicts=0", status=1)
@@ -264,6 +265,7 @@ def test_an_endless_loop_gives_a_partial_report_that_passes_no_check(cli, tmp_pa
         ("{ptx} --args ptr,ptr,int8(300)", "int8 cannot hold 300"),
         ("{ptx} --args ptr,ptr,32 --max conflicts=0", 'did you mean "shared_conflicts"'),
         ("{ptx} --fail-on conflicts", "there are: any, fault, cost, unknown, bank_conflict"),
+        ("tests/kernels/ptx/memory.ptx", "name one with -k: transpose_naive"),
         ("{ptx} -D N=1", "are for a .cu file"),
         ("{ptx} --arch 90", "write it as sm_80"),
         ("examples/kernels/transpose.cu", "needs nvcc"),

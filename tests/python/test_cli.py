@@ -48,6 +48,12 @@ def test_devices_are_listed_shown_compared_and_derived(cli, tmp_path):
     assert cli.json(f"roofline -d {path} --flops 0 --bytes 6GB")["results"][0]["seconds"] == pytest.approx(1e-3)
 
 
+def test_a_flag_may_interrupt_a_list(cli):
+    assert cli("kv examples/llama-8b.json -b 8 36") == cli("kv examples/llama-8b.json 36 -b 8")
+    assert cli("kv 17 -b 8 36 --sweep 4 45") == cli("kv 17 36 45 -b 8 --sweep 4")
+    assert cli("formats fp16 --matrix 64x64 fp8") == cli("formats fp16 fp8 --matrix 64x64")
+
+
 def test_kv_gives_the_worked_step(cli):
     out = cli(f"kv {STEP} --slot-bytes 3072")
     assert "2,560 slots in 160 blocks" in out and "223 of them are empty" in out and "1.59 times" in out
@@ -121,6 +127,8 @@ def test_a_kernels_name_stays_text(cli, tmp_path):
         ("devices h100 --set sm.cuont=3", 'did you mean "count"'),
         ("roofline -d h100 --flops nan --bytes 1", "is not a count"),
         ("formats fp7", "unknown format"),
+        ("peaks -d h100 fp8", "fp8 (see gpuperf peaks --help)"),
+        ("--json devices", "flags go after the verb"),
     ],
 )
 def test_bad_input_exits_with_2_and_one_line(cli, line, message):

@@ -4,7 +4,7 @@ arguments, in the kernel's order:
   1024  0.5  4k     a number
   ptr  ptr+4        a pointer to unknown data, aligned or that many bytes further
   @index.npy        a pointer to this data: a NumPy file, or raw bytes
-  unknown           any value
+  null  unknown     a null pointer; any value
   {0:ptr,8:1024}    a struct, by the offsets of its fields; int64(5) or float64(0.5) where one is not 4 bytes
 
 examples:
@@ -23,7 +23,7 @@ from typing import Any
 from .._analysis import Analysis, Ptx, analyze
 from .._demangle import demangle
 from .._device import Device
-from .._errors import ArgumentError, MissingFactError, ParseError, UnsupportedError
+from .._errors import ArgumentError, MissingFactError, NotFoundError, ParseError, UnsupportedError
 from .._kernel import Kernel, parse_kernels
 from . import analyze_checks, analyze_plot, analyze_view, estimates, launch_args, options, toolkit
 from .analyze_source import Sources
@@ -45,8 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     launch = parser.add_argument_group("the launch")
     launch.add_argument("-k", "--kernel", metavar="NAME", help="any unambiguous part of its name")
     launch.add_argument("--grid", type=options.shape, required=True, help="blocks, as 4096 or 64x64")
-    launch.add_argument("--block", type=options.shape, help="threads, as 256 or 32x8 (default: what it requires)")
-    launch.add_argument("--args", action="append", default=[], metavar="A,B,...", help="see below")
+    launch.add_argument("--block", type=options.shape, help="threads, as 256 or 32x8 (default: its .reqntid)")
+    launch.add_argument("--args", action="append", default=[], metavar="A,B,...", help="with no spaces; see below")
     launch.add_argument(
         "--dynamic-shared", type=options.byte_count, metavar="BYTES", help="per block (default: what it touches)"
     )
@@ -101,6 +101,12 @@ class Builder:
             if re.match(pattern, self.data[: 1 << 16]):
                 raise ParseError(f"{self.name} {cause}")
 
+    def _symbol(self, ptx: Ptx) -> str:
+        try:
+            return ptx.symbol(self.arguments.kernel)
+        except NotFoundError as error:
+            raise NotFoundError(str(error).replace("; name one:", "; name one with -k:", 1)) from None
+
     def _build(self, arch: str) -> Build:
         arguments = self.arguments
         # From sm_90 on, the target with "a" is the one that has all of the architecture's instructions.
@@ -115,10 +121,10 @@ class Builder:
                 flags=arguments.nvcc_flag,
             )
             ptx = Ptx(compiled.ptx, "the PTX of " + self.name)
-            build = Build(ptx, ptx.symbol(arguments.kernel), compiled.kernels, "nvcc", dict(compiled.names))
+            build = Build(ptx, self._symbol(ptx), compiled.kernels, "nvcc", dict(compiled.names))
         else:
             ptx = Ptx(self.data, self.name)
-            build = Build(ptx, ptx.symbol(arguments.kernel), None, "ptxas is not installed")
+            build = Build(ptx, self._symbol(ptx), None, "ptxas is not installed")
         if arguments.registers is not None:
             return dataclasses.replace(build, resources=Kernel(registers=arguments.registers), origin="--registers")
         if self.given is not None:

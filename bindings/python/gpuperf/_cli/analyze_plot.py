@@ -95,7 +95,10 @@ def _finding_lines(analysis: Analysis) -> list[tuple[str, str]]:
     texts = []
     for index, each in enumerate(analysis.findings[:MOST_FINDINGS]):
         lost = loss(each, analysis)
-        cause = f"{PureWindowsPath(each.file).name}:{each.line}" + (lost and f" loses {lost}") + f": {each.cause}"
+        place = f"{PureWindowsPath(each.file).name}:{each.line}"
+        if each.instruction and sum((own.file, own.line) == (each.file, each.line) for own in analysis.findings) > 1:
+            place += f" ({each.instruction})"
+        cause = place + (lost and f" loses {lost}") + f": {each.cause}"
         texts += [(line, NEEDED if each.kind == "unknown" else WASTED) for line in _wrapped(cause)]
         texts += [(line, "0.2") for fix in each.fixes[:1] if index == 0 for line in _wrapped(f"    fix: {fix}")]
     return texts or [("No findings.", "0.2")]

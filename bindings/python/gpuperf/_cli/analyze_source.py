@@ -28,9 +28,15 @@ class Cost:
     ideal: float
 
 
-def accesses(counters: Mapping[str, float], space: str) -> list[str]:
+def counted_keys(counted: Analysis | SourceLine) -> list[str]:
+    """Those that are not 0. A partial report bounds no counter, so there only what was seen counts."""
+    is_partial = isinstance(counted, Analysis) and counted.is_partial
+    return [key for key, value in (counted.counters if is_partial else counted.worst_counters).items() if value]
+
+
+def accesses(counted: Analysis | SourceLine, space: str) -> list[str]:
     """Such as global_load."""
-    return [found[1] for key in counters if (found := re.fullmatch(rf"({space}_[a-z]+)_requests", key))]
+    return [found[1] for key in counted_keys(counted) if (found := re.fullmatch(rf"({space}_[a-z]+)_requests", key))]
 
 
 def cost_of(counted: Analysis | SourceLine, kinds: list[str]) -> Cost:
@@ -45,7 +51,7 @@ def cost_of(counted: Analysis | SourceLine, kinds: list[str]) -> Cost:
 
 
 def costs_by_space(counted: Analysis | SourceLine) -> dict[str, Cost]:
-    costs = {space: cost_of(counted, accesses(counted.worst_counters, space)) for space in SPACES}
+    costs = {space: cost_of(counted, accesses(counted, space)) for space in SPACES}
     return {space: cost for space, cost in costs.items() if cost.worst}
 
 

@@ -10,7 +10,17 @@ from .._analysis import Analysis, Finding
 from .._estimates import Estimate
 from . import estimates, units
 from .analyze_listing import STYLES, annotate, columns
-from .analyze_source import SPACES, Sources, accesses, cost_of, cost_words, costs_by_space, short, times_ideal
+from .analyze_source import (
+    SPACES,
+    Sources,
+    accesses,
+    cost_of,
+    cost_words,
+    costs_by_space,
+    counted_keys,
+    short,
+    times_ideal,
+)
 from .occupancy_view import limiters, short_name
 from .report import Report, Styled
 
@@ -86,7 +96,9 @@ def _say_finding(report: Report, finding: Finding, details: dict[str, str], befo
     for line in rest:
         report.say([(line, style)])
     same = next((each for each in before if each.fixes == finding.fixes and each.fixes), None)
-    fixes = [f"as for line {same.line} above"] if same else map(str, finding.fixes)
+    fixes = list(map(str, finding.fixes))
+    if same:
+        fixes = ["as above" if (same.file, same.line) == (finding.file, finding.line) else f"as for line {same.line}"]
     rows: list[list[Styled]] = [[[(label, "dim")], text] for label, text in details.items() if text]
     rows += ([[("or" if index else "fix", "green")], fix] for index, fix in enumerate(fixes))
     if rows:
@@ -121,7 +133,7 @@ def _say_findings(report: Report, analysis: Analysis, most: int | None) -> None:
 def _say_traffic(report: Report, analysis: Analysis) -> None:
     rows: list[list[Styled]] = []
     for space, unit in SPACES.items():
-        for kind in accesses(analysis.counters, space):
+        for kind in accesses(analysis, space):
             if (cost := cost_of(analysis, [kind])).worst:
                 requests = units.span(cost.requests, analysis.worst_counters[kind + "_requests"])
                 is_known = cost.requests and cost.best == cost.worst
@@ -149,7 +161,7 @@ def _work_words(analysis: Analysis) -> str:
     def flops(value: float) -> str:
         return units.decimal(value, "FLOP")
 
-    done = [key for key, worst in analysis.worst_counters.items() if worst]
+    done = counted_keys(analysis)
     return ", ".join(
         [
             *(
@@ -190,7 +202,7 @@ def main_parts(analysis: Analysis) -> list[tuple[str, float]]:
 
 def _time_lines(analysis: Analysis) -> list[str]:
     if not (estimate := analysis.estimate):
-        return [f"none: {analysis.no_estimate_cause}"]
+        return ["none: " + str(analysis.no_estimate_cause).removeprefix("there is no time, since ")]
     alone = ", ".join(f"{name} {units.seconds(seconds)}" for name, seconds in main_parts(analysis))
     return [f"{units.seconds(estimate.seconds)}; nine times in ten {_interval(estimate)}", f"each alone: {alone}"]
 
@@ -269,7 +281,11 @@ def _losses(found: Sequence[tuple[Analysis, Finding]], device_count: int) -> dic
         shares = [_share_lost([pair]) for pair in losing]
         lost = f"from {min(shares):.0%} to {max(shares):.0%} of the time on {len(losing)} devices"
     is_hidden = all(each.seconds_lost == 0 for _, each in found)
-    return {"at": found[0][1].instruction or "", "only": where * (len(found) < device_count), "loses": lost or HIDDEN * is_hidden}
+    return {
+        "at": found[0][1].instruction or "",
+        "only": where * (len(found) < device_count),
+        "loses": lost or HIDDEN * is_hidden,
+    }
 
 
 def _share_lost(found: Iterable[tuple[Analysis, Finding]]) -> float:

@@ -70,6 +70,7 @@ class Question:
     ask: Callable[[Device, Any, int], Estimate]
     size_name: str
     size: int
+    own_bounds: dict[str, tuple[str, str, str]] = dataclasses.field(default_factory=dict)  #: in place of BOUNDS'
 
 
 def add_arguments(parser: argparse.ArgumentParser, *, formats: bool = True, conditions: bool = True) -> None:
@@ -100,16 +101,15 @@ def interval(estimate: Estimate) -> str:
     return f"{units.seconds(estimate.low)} to {units.seconds(estimate.high)}"
 
 
-def show_one(report: Report, row: Row) -> None:
+def show_one(report: Report, row: Row, words: str, deciding: str) -> None:
     estimate = row.estimate
-    words, deciding, _ = BOUNDS[estimate.bound]
     report.answer(f"{units.seconds(estimate.seconds)} on {row.label}, bound by {words}")
     floor = f"; never under {units.seconds(estimate.floor)}" if estimate.floor else ""
     report.say(f"Nine times in ten from {interval(estimate)}{floor}. That is {rate(estimate)}.")
     report.say()
     parts = sorted(((seconds, name) for name, seconds in estimate.parts.items() if seconds > 0), reverse=True)
     report.table(
-        ["alone", "", ""],
+        ["each alone", "", ""],
         (
             [
                 name.replace("_", " "),
@@ -136,7 +136,7 @@ def show_many(report: Report, rows: Sequence[Row]) -> None:
             units.seconds(each.floor),
             rate(each),
             each.bound,
-            ", ".join(basis),
+            ", ".join(basis) or "fitted",
         ]
 
     report.table(["", "time", "nine in ten", "floor", "rate", "bound", "constants"], map(cells, rows), "<>>>><")
@@ -206,8 +206,9 @@ def answer(
     if all(row.estimate.seconds for row in rows):
         report.draw = functools.partial(draw, rows, question, getattr(arguments, "sparse", False))
     if len(rows) == 1:
-        show_one(report, rows[0])
-        report.advise(more(report, rows[0]) + [BOUNDS[rows[0].estimate.bound][2]] * (rows[0].estimate.seconds > 0))
+        words, deciding, change = (BOUNDS | question.own_bounds)[rows[0].estimate.bound]
+        show_one(report, rows[0], words, deciding)
+        report.advise(more(report, rows[0]) + [change] * (rows[0].estimate.seconds > 0))
     else:
         show_many(report, rows)
     report.advise(map(str, lacking), "Left out")

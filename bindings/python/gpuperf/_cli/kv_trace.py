@@ -86,7 +86,7 @@ def draw(answer: Paging, figure: "Figure") -> None:
     if answer.dense.seconds:
         gathered = [each.gathered_seconds if each.fits else None for each in answer.paged]
         axes.plot(labels[1:], gathered, "D", color="tab:red", label="with a gather")
-        axes.margins(y=0.45)
-        axes.legend(loc="upper left")
+        axes.margins(y=0.6)
+        axes.legend(loc="upper right", frameon=True, borderaxespad=0.1)
     axes.set(xlabel="block size")
     figure.suptitle(f"A dense cache against paged ones; blocks of {answer.block_size} are chosen")

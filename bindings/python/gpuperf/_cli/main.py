@@ -80,13 +80,24 @@ def build_parser() -> argparse.ArgumentParser:
         verb.add_argument("--json", action="store_true", help="print JSON, in bytes, seconds and FLOPs")
         if getattr(module, "DRAWS", False):
             verb.add_argument("--plot", metavar="FILE", help="also draw it, to a .png, .svg or .pdf file")
-        verb.set_defaults(run=module.run)
+        verb.set_defaults(run=module.run, verb_parser=verb)
     return parser
+
+
+def parse(parser: argparse.ArgumentParser, words: Sequence[str]) -> argparse.Namespace:
+    """argparse leaves over the rest of a list that a flag interrupts, as in "kv MODEL -b 8 36"."""
+    arguments, left_over = parser.parse_known_args(words)
+    if not left_over:
+        return arguments
+    if words[0].startswith("-"):
+        parser.error(f"{words[0]} is no verb; flags go after the verb")
+    verb: argparse.ArgumentParser = arguments.verb_parser
+    return verb.parse_intermixed_args(words[1:])
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
-    arguments = parser.parse_args(argv)
+    arguments = parse(parser, sys.argv[1:] if argv is None else argv)
     if "run" not in arguments:
         parser.print_help()
         return BAD_INPUT

@@ -42,15 +42,23 @@ class Run:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a config.json, a model's folder, or a name on the Hub")
-    parser.add_argument("trace", metavar="TRACE")
+    parser.add_argument("trace", metavar="TRACE", help="a file of requests; see below")
     parser.add_argument("--first", type=options.count, metavar="N", help="take only so many requests")
-    parser.add_argument("--hash-tokens", type=options.count, default=512, metavar="N", help="of one id; default: 512")
-    parser.add_argument("--rate", type=options.amount("number"), metavar="N", help="stretch it to so many a second")
-    parser.add_argument("--seed", type=options.count, default=0, metavar="N", help="of arrivals, if it has none")
+    parser.add_argument(
+        "--hash-tokens", type=options.count, default=512, metavar="N", help="tokens of a hash id; default: 512"
+    )
+    parser.add_argument(
+        "--rate", type=options.amount("number"), metavar="N", help="stretch the trace to N requests a second"
+    )
+    parser.add_argument(
+        "--seed", type=options.count, default=0, metavar="N", help="of --rate's arrivals, if the trace has none"
+    )
     parser.add_argument("--policy", help="preempt or no-evict; default: the engine's")
     for name in TARGETS:
         parser.add_argument("--" + name, type=serving.duration, metavar="TIME", help=f"target for {DELAYS[name]}")
-    parser.add_argument("--share", type=options.share, default=0.9, help="that must meet the targets; default: 90%%")
+    parser.add_argument(
+        "--share", type=options.share, default=0.9, help="of requests that must meet the targets; default: 90%%"
+    )
     serving.add_arguments(parser)
 
 
@@ -144,8 +152,6 @@ def _sweep(run: Run, trace: Trace, arguments: argparse.Namespace) -> list[Replay
 
 
 def draw(runs: Sequence[Run], trace: Trace, arguments: argparse.Namespace, figure: "Figure") -> None:
-    from matplotlib.ticker import LogLocator
-
     figure.set_size_inches(11, 6)
     (pool, ttft), (batch, tpot) = figure.subplots(2, 2, sharex="col")
     for index, run in enumerate(each for each in runs if each.replay.finished):
@@ -158,12 +164,10 @@ def draw(runs: Sequence[Run], trace: Trace, arguments: argparse.Namespace, figur
     for axes, target in (ttft, arguments.ttft), (tpot, arguments.tpot and 1000 * arguments.tpot):
         if target:
             axes.axhline(target, color="gray", linestyle="--", linewidth=1, label="target")
-    pool.set(title="Over time", ylabel="pool in use, % (dotted: with cached)", ylim=(0, 105))
-    batch.set(xlabel="seconds", ylabel="sequences running (dotted: waiting)", xlim=(0, None), ylim=(0, None))
+    pool.set(title="Over time", ylabel="pool in use, %\n(dotted: with cached blocks)", ylim=(0, 105))
+    batch.set(xlabel="seconds", ylabel="sequences running\n(dotted: waiting)", xlim=(0, None), ylim=(0, None))
     ttft.set(title="At other rates, up to the capacity", ylabel="first token, p90")
     tpot.set(xlabel="output tokens a second", ylabel="each later token, p90, ms", xlim=(0, None), ylim=(0, None))
-    low, high = ttft.get_ylim()
-    ttft.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
     units.log_axis(ttft.yaxis, units.seconds)
     if ttft.lines:
         ttft.legend()

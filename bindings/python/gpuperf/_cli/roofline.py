@@ -88,7 +88,7 @@ def show_many(report: Report, rows: Sequence[Row]) -> None:
     best = min(rows, key=lambda row: (row.answer.fits is False, row.answer.seconds))
     report.answer(f"Fastest: {best.device} in {best.format}, at least {units.seconds(best.answer.seconds)}")
     report.table(
-        ["device", "format", "time", "bound", "math", "memory", "link", "ridge", ""],
+        ["device", "format", "time", "bound", "math", "memory", "link", "ridge, FLOP/B", ""],
         (
             [
                 row.device,
@@ -126,7 +126,7 @@ def draw_roofs(roofs: Sequence[tuple[str, Roofline, float]], axes: "Axes") -> No
     )
     units.log_axis(axes.xaxis)
     units.log_axis(axes.yaxis)
-    axes.legend()
+    axes.legend(loc="lower right")
 
 
 def run(arguments: argparse.Namespace) -> Report:

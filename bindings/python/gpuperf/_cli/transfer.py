@@ -11,6 +11,11 @@ from . import estimates, options, units
 from .report import Report
 
 DRAWS = True
+BOUNDS = {
+    "extra_pass": ("the host's copy to pinned memory", "extra_pass", "pin a buffer once, and use it for every copy"),
+    "launch": ("its fixed cost", "launch", "join small copies into one"),
+    "link": ("PCIe", "link", "copy fewer bytes, or overlap the copy with other work"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +31,6 @@ def run(arguments: argparse.Namespace) -> Report:
         ] * arguments.pageable
 
     question = estimates.Question(
-        lambda gpu, _, size: transfer(gpu, size, pinned=not arguments.pageable), "bytes", arguments.bytes
+        lambda gpu, _, size: transfer(gpu, size, pinned=not arguments.pageable), "bytes", arguments.bytes, BOUNDS
     )
     return estimates.answer(arguments, question, more)

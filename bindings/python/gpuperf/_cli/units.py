@@ -71,7 +71,10 @@ def fact(value: Any, dimension: str) -> str:
 
 def log_axis(axis: Any, label: Any = digits) -> None:
     """Plain tick labels for a logarithmic axis, since matplotlib's own are math markup."""
-    from matplotlib.ticker import NullFormatter
+    from matplotlib.ticker import LogLocator, NullFormatter
 
+    low, high = axis.get_view_interval()
+    if high < 200 * low:  # or it may have a single label
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter(lambda value, _: label(value))
     axis.set_minor_formatter(NullFormatter())
