@@ -1,12 +1,16 @@
 """The manual's examples work, and its tables are complete."""
 
+import ctypes
 import re
 import runpy
+import shutil
+import subprocess
 
 import pytest
 from conftest import ROOT
 
 import gpuperf as gp
+from gpuperf import _library
 from gpuperf._cli import analyze_checks
 from gpuperf._cli.main import VERBS
 
@@ -35,6 +39,34 @@ def test_python_examples_run(code, tmp_path, monkeypatch):
 def test_excerpts_are_from_the_examples(code):
     """tests/install/run builds and runs those."""
     assert any(code in path.read_text() for path in (ROOT / "examples").rglob("*") if path.suffix in (".cpp", ".rs"))
+
+
+@pytest.mark.parametrize("code", blocks("c"))
+def test_c_examples_run(code, tmp_path):
+    """Each is the body of a function that has a device and an error."""
+    (tmp_path / "example.c").write_text(
+        "#include <gpuperf/gpuperf.h>\n#include <stdio.h>\n"
+        f"int run(const gpuperf_device *device) {{ gpuperf_error error = {{0}};\n{code}return error.message[0]; }}"
+    )
+    built = tmp_path / "example.so"
+    command = ["cc", "-Werror", "-shared", "-fPIC", "-Iinclude", tmp_path / "example.c", _library._load()._name]
+    subprocess.run([*command, "-o", built], check=True)
+    gpu = gp.device("h100")
+    assert ctypes.CDLL(built).run(gpu._handle) == 0
+
+
+@pytest.mark.parametrize("script", [each for each in blocks("sh") if each.values[0].startswith("gpuperf ")])
+def test_commands_without_output_run(cli, script, tmp_path, monkeypatch):
+    """In a folder of their own, since they write files."""
+    if ".cu " in script and not shutil.which("nvcc"):
+        pytest.skip("nvcc is not installed")
+    (tmp_path / "doc").mkdir()
+    for folder in ("examples", "measurements"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    monkeypatch.chdir(tmp_path)
+    for line in script.replace("\\\n", " ").splitlines():
+        command, _, comment = line.removeprefix("gpuperf ").partition("# ")
+        assert cli(command, status=1 if comment.startswith("fails") else 0)
 
 
 @pytest.mark.parametrize("text", blocks("yaml"))

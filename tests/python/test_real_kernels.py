@@ -1,5 +1,7 @@
 """Real compiler output against arithmetic by hand. tests/hardware holds the same kernels to a profiler."""
 
+import shutil
+import subprocess
 import sys
 
 import numpy as np
@@ -58,6 +60,20 @@ def test_a_transpose_pays_in_sectors_or_in_conflicts_or_not_at_all(run, name, st
     assert [each.code for each in analysis.findings[:1]] == {"naive": ["uncoalesced"], "tiled": ["bank_conflict"]}.get(
         name, []
     )
+
+
+@pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_clangs_transpose_has_the_same_conflict(level):
+    flags = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib -gline-tables-only -S -o -"
+    builtins = "-include __clang_cuda_builtin_vars.h -D__global__=__attribute__((global))"
+    builtins += " -D__shared__=__attribute__((shared))"
+    command = ["clang", level, *flags.split(), *builtins.split(), "examples/kernels/transpose.cu"]
+    ptx = subprocess.run(command, capture_output=True, check=True).stdout
+    analysis = gp.analyze("h100", ptx, grid=(8, 8), block=(32, 8), args=[None, None, 256])
+    requests = 256 * 256 // 32
+    assert counts(analysis, "global_load_sectors shared_load_wavefronts") == (4 * requests, 32 * requests)
+    assert [finding.line for finding in with_code(analysis, "bank_conflict")] == [12]
 
 
 def test_a_conflict_is_charged_to_its_line_and_comes_with_its_fix(run):
