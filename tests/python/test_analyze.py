@@ -244,6 +244,12 @@ def test_a_check_that_fails_exits_with_1(cli, no_toolkit, check, failure):
     assert (failure or "") in cli(f"{EXAMPLE} -d h100 {check}", status=1 if failure else 0)
 
 
+def test_a_kernel_without_shared_memory_waits_for_l1(cli, no_toolkit):
+    printed = cli(f"analyze {MEMORY} -k transpose_naive -d h100 --grid 256x256 --block 32x8 --args ptr,ptr,8192")
+    [parts] = [line for line in printed.splitlines() if "each alone" in line]
+    assert "L1 " in parts and "shared" not in parts
+
+
 def test_an_endless_loop_gives_a_partial_report_that_passes_no_check(cli, tmp_path):
     (tmp_path / "spin.ptx").write_text(ENDLESS)
     line = f"analyze {tmp_path}/spin.ptx -d h100 --grid 1 --block 32 --args ptr --instruction-budget 10000"

@@ -127,6 +127,8 @@ def test_a_kernels_name_stays_text(cli, tmp_path):
         ("devices h100 --set sm.cuont=3", 'did you mean "count"'),
         ("roofline -d h100 --flops nan --bytes 1", "is not a count"),
         ("formats fp7", "unknown format"),
+        ("kv examples/llama-8b.json examples/requests.csv", "needs a flag: --trace"),
+        ("replay examples/requests.csv examples/llama-8b.json -d h100", "give the model first"),
         ("peaks -d h100 fp8", "fp8 (see gpuperf peaks --help)"),
         ("--json devices", "flags go after the verb"),
     ],

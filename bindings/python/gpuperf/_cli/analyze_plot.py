@@ -9,7 +9,7 @@ from .._analysis import Analysis, SourceLine
 from .._errors import ArgumentError
 from . import units
 from .analyze_source import SPACES, Sources, cost_words, costs_by_space, times_ideal, weighty_lines
-from .analyze_view import fastest_first, headline, loss, main_parts, occupancy_words, time_words
+from .analyze_view import fastest_first, headline, loss, main_parts, occupancy_words, part_name, time_words
 from .estimates import BOUNDS
 from .occupancy_view import short_name
 from .report import printable
@@ -75,13 +75,13 @@ def _draw_source(panel: "SubFigure", analysis: Analysis, lines: Sequence[SourceL
 def _draw_time(panel: "SubFigure", analysis: Analysis, parts: Sequence[tuple[str, float]]) -> None:
     assert analysis.estimate
     axes, estimate = panel.subplots(), analysis.estimate
-    total, deciding = estimate.seconds, BOUNDS[estimate.bound][1]
+    total, deciding = estimate.seconds, part_name(analysis, BOUNDS[estimate.bound][1])
     lost = max((each.seconds_lost or 0 for each in analysis.findings), default=0)
     axes.barh([0, 0], [total, total - lost], color=[WASTED, NEEDED], height=0.62)
     fixed = f", or {units.seconds(total - lost)} with the first fix" * (lost > 0)
     axes.text(1.01 * total, 0, units.seconds(total) + fixed, va="center", fontsize=9)
     for row, (name, seconds) in enumerate(parts, 1):
-        axes.barh(row, seconds, color="0.45" if name.lower() == deciding else MUTED, height=0.62)
+        axes.barh(row, seconds, color="0.45" if name == deciding else MUTED, height=0.62)
         axes.text(seconds + 0.01 * total, row, units.seconds(seconds), va="center", fontsize=9)
     axes.set_xlim(0, 1.45 * max(total, parts[0][1]))
     _bare(axes, len(parts) + 1, "time, and what each resource would take alone")

@@ -56,6 +56,13 @@ def occupancy_words(analysis: Analysis) -> str:
     return "at most " * (not analysis.has_registers) + units.percent(analysis.occupancy.occupancy)
 
 
+def part_name(analysis: Analysis, part: str) -> str:
+    """Shared memory and L1 are one part, which a kernel without the first knows as the second."""
+    if part == "shared" and not accesses(analysis, "shared"):
+        return "L1"
+    return PART_NAMES.get(part, part)
+
+
 def headline(analysis: Analysis) -> str:
     subject = f"{short_name(analysis.kernel)} on {analysis.device}"
     if not analysis.occupancy.can_launch:
@@ -68,7 +75,8 @@ def headline(analysis: Analysis) -> str:
         return f"{subject}: {occupancy_words(analysis)} occupancy"
     is_open = any(finding.kind == "unknown" for finding in analysis.findings)
     time = units.seconds(estimate.seconds) + " at best" * is_open
-    return f"{subject}: {time}, bound by {estimates.BOUNDS[estimate.bound][0]}"
+    words, part, _ = estimates.BOUNDS[estimate.bound]
+    return f"{subject}: {time}, bound by {'L1' if part_name(analysis, part) == 'L1' else words}"
 
 
 def loss(finding: Finding, analysis: Analysis) -> str:
@@ -197,7 +205,7 @@ def _interval(estimate: Estimate) -> str:
 
 def main_parts(analysis: Analysis) -> list[tuple[str, float]]:
     parts = sorted(analysis.estimate.parts.items(), key=lambda part: -part[1]) if analysis.estimate else []
-    return [(PART_NAMES.get(name, name), seconds) for name, seconds in parts[:4] if seconds > parts[0][1] / 100]
+    return [(part_name(analysis, name), seconds) for name, seconds in parts[:4] if seconds > parts[0][1] / 100]
 
 
 def _time_lines(analysis: Analysis) -> list[str]:

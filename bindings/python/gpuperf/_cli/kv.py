@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DRAWS = True
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".txt")
 USUAL_CONTEXT = 8192  #: for a model that states none
 
 
@@ -86,6 +87,8 @@ def run(arguments: argparse.Namespace) -> Report:
         re.search(r"/|\.json$|^\.+$|^[^\W\d]", first) or os.access(f"{first}/config.json", os.F_OK)
     )
     words = arguments.lengths if has_model or first is None else [first, *arguments.lengths]
+    if misplaced := [word for word in (first or "", *words) if word.lower().endswith(TABLE_SUFFIXES)]:
+        raise ArgumentError(f"{misplaced[0]} needs a flag: --trace for requests, or --file for lengths")
     _check_flags(arguments, has_model, bool(words or arguments.file))
     model = Model.load(first) if has_model else None
     sizes, slot_bytes = sorted({*arguments.sweep, arguments.block_size}), arguments.slot_bytes

@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._deployment import Deployment
+from .._errors import ArgumentError
 from .._model import Model
 from .._replay import Distribution, RateChoice, Replay
 from .._trace import Trace
@@ -102,6 +103,8 @@ def _column(run: Run, share: float) -> dict[str, str]:
 
 
 def run(arguments: argparse.Namespace) -> Report:
+    if arguments.model.lower().endswith((".csv", ".tsv", ".jsonl")):
+        raise ArgumentError(f"{arguments.model} is no model; give the model first, and then the trace")
     model, trace = Model.load(arguments.model), Trace.load(arguments.trace, hash_tokens=arguments.hash_tokens)
     trace = trace if arguments.first is None else trace[: arguments.first]
     longest = max(map(operator.add, trace.prompt_tokens, trace.output_tokens))

@@ -97,7 +97,8 @@ def compile_source(
         written = sorted(scratch.glob("kernel*.ptx"))
         if not is_done or len(written) != 1:
             cause = f"nvcc wrote {len(written)} PTX files for" if is_done else "nvcc cannot compile"
-            raise ToolError(f"{cause} {path} for {arch}", translated(output, names))
+            hint = "; give --arch a target that it has, such as sm_75" * ("Unsupported gpu architecture" in output)
+            raise ToolError(f"{cause} {path} for {arch}{hint}", translated(output, names))
         has_kernels = "Compiling entry function" in output
         return Compiled(written[0].read_bytes(), parse_kernels(output, source="nvcc") if has_kernels else [], names)
 
