@@ -104,6 +104,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         report = arguments.run(arguments)
         if getattr(arguments, "plot", None):
+            if report.draw is None:  # the answer says why
+                report.show(as_json=arguments.json)
             report.save_plot(arguments.plot)
         report.show(as_json=arguments.json)
         sys.stdout.flush()
