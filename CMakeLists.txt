@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 
 file(READ include/gpuperf/base.h base_header)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/gpuperf/base.h)
 foreach(part MAJOR MINOR PATCH)
   string(REGEX MATCH "#define GPUPERF_VERSION_${part} ([0-9]+)" _ "${base_header}")
   set(version_${part} "${CMAKE_MATCH_1}")

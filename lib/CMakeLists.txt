@@ -35,7 +35,7 @@ foreach(target gpuperf gpuperf_static)
 endforeach()
 target_link_libraries(gpuperf PRIVATE ${gpuperf_shared_yaml} m)
 target_link_libraries(gpuperf_static PRIVATE PkgConfig::GPUPERF_YAML m)
-set_target_properties(gpuperf PROPERTIES SOVERSION 1 VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH})
+set_target_properties(gpuperf PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR} VERSION ${PROJECT_VERSION})
 set_target_properties(gpuperf_static PROPERTIES OUTPUT_NAME gpuperf EXPORT_NAME static)
 
 # The version script lists the exports, and so hides a libyaml that is linked in.

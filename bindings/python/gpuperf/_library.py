@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from . import _abi, _errors
 
-VERSION = "0.1.0"
+VERSION = "1.0.0"
 UNLIMITED_COUNT = 2**32 - 1
 
 _S = TypeVar("_S", bound=ctypes.Structure)
