@@ -92,7 +92,7 @@ static gpuperf_status time_arrivals(gpuperf_replay *replay, const double *given,
 static uint64_t blocks_for_all(const gpuperf_replay *replay)
 {
     const struct plan *plan = &replay->deployment->plan;
-    uint64_t blocks = 2;
+    uint64_t blocks = 1 + plan->group_count; /* the least that a pool has */
     for (const struct request *request = replay->requests; request < replay->requests + replay->count; request++) {
         for (uint32_t g = 0; request->seen.outcome == GPUPERF_OUTCOME_UNFINISHED && g < plan->group_count; g++)
             blocks += entries_for(&plan->groups[g], request->prompt_tokens + request->output_tokens) + 1;
@@ -107,7 +107,7 @@ static gpuperf_status make_schedulers(gpuperf_replay *replay, gpuperf_kv_pool_co
     config.max_context = replay->longest;
     config.max_sequences = min_u32(config.max_sequences, replay->count);
     replay->totals.pool_blocks = (config.blocks - UINT64_C(1)) * groups;
-    config.blocks = (uint32_t)min_u64(config.blocks, blocks_for_all(replay) + config.group_count);
+    config.blocks = (uint32_t)min_u64(config.blocks, blocks_for_all(replay));
     replay->schedulers = calloc(groups, sizeof *replay->schedulers);
     replay->new_lens = malloc(groups * config.max_sequences * sizeof *replay->new_lens);
     replay->past_lens = malloc(groups * config.max_sequences * sizeof *replay->past_lens);

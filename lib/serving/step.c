@@ -92,8 +92,7 @@ static void add_exchange(const gpuperf_deployment *deployment, gpuperf_collectiv
         return;
     (void)gpuperf_collective_estimate(deployment->device, &collective, &estimate, NULL);
     if (collective.exchange == GPUPERF_EXCHANGE_ALL_REDUCE && collective.ranks == collective.ranks_per_node &&
-        fact_known(deployment->device, FACT_LINK_BANDWIDTH) &&
-        collective.ranks <= fact_u32(deployment->device, FACT_LINK_MAX_RANKS, UINT32_MAX)) {
+        link_joins(deployment->device, collective.ranks)) {
         double own = estimate.link_seconds + gpuperf_priv_overheads.reduce_us * MICROSECOND * log2(collective.ranks);
         double saved = max_real(estimate.seconds - own, 0);
         estimate.seconds -= saved;

@@ -83,8 +83,7 @@ gpuperf_status gpuperf_collective_estimate(const gpuperf_device *device, const g
     REQUIRE(device);
     TRY(READ_STRUCT(in, collective));
     TRY(check_collective(&in, error));
-    bool has_link = fact_known(device, FACT_LINK_BANDWIDTH) &&
-                    in.ranks_per_node <= fact_u32(device, FACT_LINK_MAX_RANKS, UINT32_MAX);
+    bool has_link = link_joins(device, in.ranks_per_node);
     double passes = in.exchange == GPUPERF_EXCHANGE_ALL_REDUCE ? 2 : 1, ranks = in.ranks_per_node, bytes_per_second;
     gpuperf_estimate out = {.bound = GPUPERF_BOUND_LINK, .bytes = in.bytes};
     if (ranks > 1) {

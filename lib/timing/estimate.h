@@ -125,4 +125,10 @@ static ALWAYS_INLINE void wait_for_host(gpuperf_estimate *out, gpuperf_launch_mo
     out->seconds += idle_seconds;
 }
 
+/* Whether that many GPUs of a node talk over their own link, and not over PCIe. */
+static inline bool link_joins(const gpuperf_device *device, uint32_t ranks)
+{
+    return fact_known(device, FACT_LINK_BANDWIDTH) && ranks <= fact_u32(device, FACT_LINK_MAX_RANKS, UINT32_MAX);
+}
+
 #endif
